@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(hnbc VERSION 0.1.0 DESCRIPTION "Fast non-blocking MPI collectives" LANGUAGES CXX)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+option(HNBC_WERROR "Treat compiler warnings as errors" OFF)
+option(HNBC_UNITY "Compile the engine as one unit, so that its hot path inlines across files" ON)
+
+set(MPI_CXX_SKIP_MPICXX ON)
+find_package(MPI 3.0 REQUIRED COMPONENTS CXX)
+find_package(Boost 1.74 REQUIRED)
+find_package(hwy 1.0 REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.0)
+
+include(GNUInstallDirs)
+include(cmake/Layers.cmake)
+
+add_subdirectory(schedules)
+add_subdirectory(operands)
+add_subdirectory(requests)
+add_subdirectory(engine)
+
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_TESTING "Build the tests, benchmarks and examples" ON)
+  if(BUILD_TESTING)
+    enable_testing()
+    add_subdirectory(tests)
+    add_subdirectory(benchmarks)
+    add_subdirectory(examples)
+  endif()
+endif()

@@ -1,0 +1,4 @@
+#pragma once
+
+/// Marks what libhnbc exports; everything else in it is hidden.
+#define HNBC_API __attribute__((visibility("default")))

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <boost/smart_ptr/intrusive_ref_counter.hpp>
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "schedules/region.hpp"
+
+namespace hnbc::detail {
+
+enum class TaskId : std::uint32_t {};
+enum class InletId : std::uint32_t {};
+enum class OutletId : std::uint32_t {};
+
+/// Counts the messages from one rank to another within a collective, in build order.
+enum class Ordinal : std::uint32_t {};
+
+/// One end of a message: the other rank, and which of that pair's messages it is.
+struct Endpoint {
+  Rank peer{};
+  Ordinal ordinal{};
+
+  friend auto operator<=>(const Endpoint&, const Endpoint&) = default;
+};
+
+/// Where a message enters or leaves the plan.
+struct Port {
+  Endpoint endpoint;
+  TaskId task{};
+};
+
+/// An operand of a task: a message as it arrives, or else a region.
+struct Source {
+  std::optional<InletId> inlet;
+  Region region;  ///< with an inlet, only its blocks count
+};
+
+/// A task may not touch the blocks `shared` before the task `before` is done with them, byte by byte.
+/// `my_first` and `their_first` are the blocks at which the two tasks begin in that buffer.
+struct Edge {
+  TaskId before{};
+  Region shared;
+  std::uint32_t my_first = 0;
+  std::uint32_t their_first = 0;
+};
+
+/// One or more fused steps: fold the sources from the left, then store the result, send it, or both.
+/// All its regions and messages have one length, that of the first source, and one cursor walks them.
+/// The store may be one of the sources, in any position, but overlaps none in part.
+struct Task {
+  std::vector<Source> sources;
+  std::optional<Region> store;
+  std::vector<OutletId> outlets;
+  std::vector<Edge> edges;
+  std::vector<TaskId> successors;  ///< the tasks that have an edge to this one, each once
+};
+
+/// One rank's part of a collective, ready to run. Immutable, and free of addresses and lengths.
+/// Its count of references is guarded by the lock of the engine that holds it.
+struct Plan : boost::intrusive_ref_counter<Plan, boost::thread_unsafe_counter> {
+  std::vector<Task> tasks;       ///< every edge points to an earlier task
+  std::vector<TaskId> starters;  ///< the tasks with no inlet, those that send coming first
+  std::vector<Port> inlets;      ///< sorted by endpoint
+  std::vector<Port> outlets;     ///< sorted by endpoint
+  std::vector<Region> scratch;   ///< the extent of each scratch buffer that fusion left
+  std::uint32_t split = 1;       ///< how many near-equal blocks a call's single vector is cut into
+};
+
+using PlanPtr = boost::intrusive_ptr<const Plan>;
+
+}  // namespace hnbc::detail

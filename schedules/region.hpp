@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace hnbc::detail {
+
+/// The position that a strong index type stands for.
+template <class Id>
+  requires std::is_enum_v<Id>
+constexpr std::size_t index(Id id) { return static_cast<std::size_t>(id); }
+
+/// A process, numbered as in the collective's communicator.
+enum class Rank : std::uint32_t {};
+
+/// The two buffers of a call. Each is cut into blocks, whose lengths are bound when the call starts.
+enum class Side : std::uint8_t { input, output };
+
+/// The input, the output, or scratch buffer number `id - first_scratch`.
+enum class BufferId : std::uint32_t { input, output, first_scratch };
+
+/// Consecutive blocks of one buffer. Block j is as long as block j of the side `shape`, so a scratch
+/// buffer numbers its blocks like the region that it mirrors.
+struct Region {
+  BufferId buffer{};
+  Side shape{};
+  std::uint32_t first = 0;
+  std::uint32_t count = 0;
+
+  [[nodiscard]] constexpr std::uint32_t end() const { return first + count; }
+  friend bool operator==(const Region&, const Region&) = default;
+};
+
+}  // namespace hnbc::detail
