@@ -26,6 +26,13 @@ enum class Element : std::uint8_t {
   complex_long_double,
   boolean,
   byte,
+  // Fortran's INTEGER*16, REAL*16, COMPLEX*32 and wide LOGICALs.
+  int128,
+  float128,
+  complex_float128,
+  logical16,
+  logical32,
+  logical64,
   // Value and index, for MINLOC and MAXLOC. Packed, they have no padding.
   short_int,
   int_int,
@@ -65,7 +72,8 @@ consteval Element element_of() {
   } else if constexpr (std::is_same_v<T, std::byte>) {
     return byte;
   } else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
-    if (std::is_signed_v<T>) return sizeof(T) == 1 ? int8 : sizeof(T) == 2 ? int16 : sizeof(T) == 4 ? int32 : int64;
+    if (std::is_signed_v<T>)
+      return sizeof(T) == 1 ? int8 : sizeof(T) == 2 ? int16 : sizeof(T) == 4 ? int32 : int64;
     return sizeof(T) == 1 ? uint8 : sizeof(T) == 2 ? uint16 : sizeof(T) == 4 ? uint32 : uint64;
   } else {
     return std::is_same_v<T, float>                       ? float32
