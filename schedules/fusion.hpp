@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "schedules/problem.hpp"
+#include "schedules/schedule.hpp"
+
+namespace hnbc::detail {
+
+/// A task whose messages and scratch buffers are not yet numbered, and which has no edges.
+struct Draft {
+  struct Operand {
+    Region region;
+    std::optional<Endpoint>
+        message;  ///< if set, the data comes from there and `region` gives only its blocks
+  };
+
+  std::vector<Operand> operands;
+  std::optional<Region> store;
+  std::vector<Endpoint> receivers;
+};
+
+/// Gathers steps into drafts, in one pass. Run in order, the drafts compute what the steps do.
+///
+/// Only steps on the very same region fuse. A recv only moves later and a send only earlier, which is
+/// harmless wherever a message is buffered. So if no step or message moves data to another block number,
+/// fusion adds no deadlock: the ranks can finish one fragment of the vector after another, and each message
+/// needs room for that one fragment alone. For other schedules that is the verifier's to show.
+std::vector<Draft> fuse(const Schedule& schedule, Fusion fusion);
+
+}  // namespace hnbc::detail

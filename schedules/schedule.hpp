@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "schedules/hazards.hpp"
+#include "schedules/plan.hpp"
+#include "schedules/region.hpp"
+
+namespace hnbc::detail {
+
+enum class StepKind : std::uint8_t { send, recv, op, copy };
+
+struct Step {
+  StepKind kind{};
+  std::vector<Region> reads{};    ///< what is sent or copied, or an op's operands in order
+  std::optional<Region> write{};  ///< absent for a send
+  std::vector<Endpoint> peers{};  ///< a send's receivers, or a recv's one sender
+  std::uint32_t round = 0;        ///< describes the algorithm; only `after` orders steps
+  std::vector<Dependency> after{};
+};
+
+/// One rank's part of a collective, as its algorithm wrote it.
+struct Schedule {
+  std::vector<Step> steps;  ///< in build order
+  std::uint32_t scratch_buffers = 0;
+  std::uint32_t split = 1;  ///< as in Plan
+};
+
+}  // namespace hnbc::detail
