@@ -1,0 +1,224 @@
+#include "schedules/verifier/machine.hpp"
+
+#include <queue>
+#include <utility>
+
+#include "schedules/plan_queries.hpp"
+#include "schedules/verifier/block_map.hpp"
+#include "schedules/verifier/rejection.hpp"
+
+namespace hnbc::detail {
+namespace {
+
+bool is_plain_recv(const Task& task) {
+  return task.sources.size() == 1 && task.sources.front().inlet && task.outlets.empty();
+}
+
+/// A task of some rank.
+struct Actor {
+  Rank rank{};
+  TaskId task{};
+};
+
+struct Message {
+  Actor sender;
+  Actor receiver;
+  std::vector<Term> cells{};  ///< all that were sent; the receiver's cursor says how many are gone
+};
+
+struct Progress {
+  std::uint32_t cursor = 0;  ///< in cells
+  bool queued = false;
+};
+
+struct Process {
+  BlockMap blocks;
+  std::vector<Cell> memory{};
+  std::vector<Progress> tasks{};
+  std::vector<Message> inlets{};
+  std::vector<Message*> outlets{};
+};
+
+class Machine {
+ public:
+  Machine(std::span<const Plan> plans, std::span<const Buffers> buffers, const Model& model)
+      : plans_{plans}, buffers_{buffers}, model_{model} {
+    processes_.reserve(plans.size());
+    for (std::uint32_t rank = 0; rank < plans.size(); ++rank) add_process(Rank{rank});
+    for (std::uint32_t rank = 0; rank < plans.size(); ++rank) connect_outlets(Rank{rank});
+  }
+
+  Outcome run() && {
+    for_each_actor([&](Actor actor) { wake(actor); });
+    for (; !queue_.empty(); queue_.pop()) {
+      const Actor actor = queue_.front();
+      progress(actor).queued = false;
+      if (!can_advance(actor)) continue;
+      do advance(actor);
+      while (can_advance(actor));
+      wake_neighbours(actor);
+    }
+    for_each_actor([&](Actor actor) {
+      if (!is_done(actor)) reject_deadlock(actor);
+    });
+
+    Outcome outcome{std::move(terms_), {}};
+    for (std::uint32_t rank = 0; rank < plans_.size(); ++rank) {
+      const std::span<Cell> output = cells_of(Rank{rank}, whole(Rank{rank}, Side::output));
+      outcome.outputs.emplace_back(output.begin(), output.end());
+    }
+    return outcome;
+  }
+
+ private:
+  void add_process(Rank rank) {
+    const Plan& plan = plans_[index(rank)];
+    Process& process = processes_.emplace_back(Process{{plan, buffers_[index(rank)]}});
+    process.memory.resize(process.blocks.size() * model_.cells_per_block);
+    process.tasks.resize(plan.tasks.size());
+    process.inlets.resize(plan.inlets.size());
+
+    const std::span<Cell> input = cells_of(rank, whole(rank, Side::input));
+    for (std::uint32_t i = 0; i < input.size(); ++i) {
+      input[i].value = terms_.input({rank, i / model_.cells_per_block, i % model_.cells_per_block});
+    }
+  }
+
+  void connect_outlets(Rank rank) {
+    for (const Port& outlet : plans_[index(rank)].outlets) {
+      const auto [peer, ordinal] = outlet.endpoint;
+      const std::vector<Port>& inlets = plans_[index(peer)].inlets;
+      const std::size_t inlet = *find_port<std::size_t>(inlets, {rank, ordinal});
+      Message& message = processes_[index(peer)].inlets[inlet];
+      message = {{rank, outlet.task}, {peer, inlets[inlet].task}};
+      processes_[index(rank)].outlets.push_back(&message);
+    }
+  }
+
+  void for_each_actor(auto visit) {
+    for (std::uint32_t rank = 0; rank < plans_.size(); ++rank) {
+      for (std::uint32_t task = 0; task < plans_[rank].tasks.size(); ++task)
+        visit(Actor{Rank{rank}, TaskId{task}});
+    }
+  }
+
+  const Task& task_of(Actor actor) const { return plans_[index(actor.rank)].tasks[index(actor.task)]; }
+  Progress& progress(Actor actor) { return processes_[index(actor.rank)].tasks[index(actor.task)]; }
+  Message& message_at(Rank rank, InletId inlet) { return processes_[index(rank)].inlets[index(inlet)]; }
+  Message& message_at(Rank rank, OutletId outlet) { return *processes_[index(rank)].outlets[index(outlet)]; }
+
+  Region whole(Rank rank, Side side) const {
+    return {buffer_of(side), side, 0, static_cast<std::uint32_t>(buffers_[index(rank)].blocks(side).size())};
+  }
+
+  std::span<Cell> cells_of(Rank rank, Region region) {
+    Process& process = processes_[index(rank)];
+    return std::span{process.memory}.subspan(process.blocks[region] * model_.cells_per_block,
+                                             region.count * model_.cells_per_block);
+  }
+
+  bool is_done(Actor actor) {
+    return progress(actor).cursor == task_of(actor).sources.front().region.count * model_.cells_per_block;
+  }
+
+  bool can_advance(Actor actor) { return !is_done(actor) && !awaited_by(actor); }
+
+  /// Who must move before the actor can take its next cell.
+  std::optional<Actor> awaited_by(Actor actor) {
+    if (const auto before = awaited_by_edges(actor)) return before;
+    const Task& task = task_of(actor);
+    for (const Source& source : task.sources) {
+      if (!source.inlet) continue;
+      const Message& message = message_at(actor.rank, *source.inlet);
+      if (message.cells.size() == progress(actor).cursor) return message.sender;
+    }
+    for (const OutletId outlet : task.outlets) {
+      const Message& message = message_at(actor.rank, outlet);
+      if (!has_room(message)) return message.receiver;
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Actor> awaited_by_edges(Actor actor) {
+    const std::uint32_t cells = model_.cells_per_block;
+    for (const Edge& edge : task_of(actor).edges) {
+      const std::uint32_t cell = edge.my_first * cells + progress(actor).cursor;
+      if (cell < edge.shared.first * cells || cell >= edge.shared.end() * cells) continue;
+      const Actor before{actor.rank, edge.before};
+      if (edge.their_first * cells + progress(before).cursor <= cell) return before;
+    }
+    return std::nullopt;
+  }
+
+  bool has_room(const Message& message) {
+    const std::size_t waiting = message.cells.size() - progress(message.receiver).cursor;
+    if (!is_plain_recv(task_of(message.receiver))) return waiting < model_.fused_recv_slots;
+    // A plain recv needs no slot for a cell that it can store at once.
+    return waiting < model_.plain_recv_slots || (waiting == 0 && !awaited_by_edges(message.receiver));
+  }
+
+  Term read(Actor actor, const Source& source) {
+    const std::uint32_t cursor = progress(actor).cursor;
+    if (source.inlet) return message_at(actor.rank, *source.inlet).cells[cursor];
+    const std::optional<Term> value = cells_of(actor.rank, source.region)[cursor].value;
+    if (!value) {
+      reject(Fault::unwritten_read, {actor.rank, actor.task}, "it reads ",
+             source.region.block(cursor / model_.cells_per_block), ", which nothing has written");
+    }
+    return *value;
+  }
+
+  void advance(Actor actor) {
+    const Task& task = task_of(actor);
+    Term result = read(actor, task.sources.front());
+    for (const Source& source : std::span{task.sources}.subspan(1))
+      result = terms_.fold(result, read(actor, source));
+    if (task.store) cells_of(actor.rank, *task.store)[progress(actor).cursor] = {result, actor.task};
+    for (const OutletId outlet : task.outlets) message_at(actor.rank, outlet).cells.push_back(result);
+    ++progress(actor).cursor;
+  }
+
+  void wake(Actor actor) {
+    if (!std::exchange(progress(actor).queued, true)) queue_.push(actor);
+  }
+
+  void wake_senders(Actor actor) {
+    for (const Source& source : task_of(actor).sources) {
+      if (source.inlet) wake(message_at(actor.rank, *source.inlet).sender);
+    }
+  }
+
+  void wake_neighbours(Actor actor) {
+    wake_senders(actor);
+    for (const OutletId outlet : task_of(actor).outlets) wake(message_at(actor.rank, outlet).receiver);
+    for (const TaskId id : task_of(actor).successors) {
+      const Actor successor{actor.rank, id};
+      wake(successor);
+      if (is_plain_recv(task_of(successor))) wake_senders(successor);
+    }
+  }
+
+  /// Follows the waits from a stuck task, and blames one on the cycle that they run into.
+  [[noreturn]] void reject_deadlock(Actor actor) {
+    // The queue is empty, so its flags are free to mark the way.
+    while (!std::exchange(progress(actor).queued, true)) actor = *awaited_by(actor);
+    const Actor awaited = *awaited_by(actor);
+    reject(Fault::deadlock, {actor.rank, actor.task}, "deadlock: at cell ", progress(actor).cursor,
+           " it waits for ", awaited.task, " of ", awaited.rank, ", which in the end waits for it");
+  }
+
+  std::span<const Plan> plans_;
+  std::span<const Buffers> buffers_;
+  Model model_;
+  Terms terms_;
+  std::vector<Process> processes_;
+  std::queue<Actor> queue_;
+};
+
+}  // namespace
+
+Outcome run_machine(std::span<const Plan> plans, std::span<const Buffers> buffers, const Model& model) {
+  return Machine{plans, buffers, model}.run();
+}
+
+}  // namespace hnbc::detail

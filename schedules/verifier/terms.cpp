@@ -1,0 +1,33 @@
+#include "schedules/verifier/terms.hpp"
+
+namespace hnbc::detail {
+
+Term Terms::input(Origin origin) {
+  nodes_.emplace_back(origin);
+  return static_cast<Term>(nodes_.size() - 1);
+}
+
+Term Terms::fold(Term left, Term right) {
+  const std::uint64_t key = std::uint64_t{index(left)} << 32 | index(right);
+  const auto [entry, is_new] = folds_.try_emplace(key, static_cast<Term>(nodes_.size()));
+  if (is_new) nodes_.emplace_back(Operands{left, right});
+  return entry->second;
+}
+
+std::vector<Origin> Terms::inputs_of(Term term, std::size_t limit) const {
+  std::vector<Origin> inputs;
+  std::vector<Term> pending{term};
+  while (!pending.empty() && inputs.size() < limit) {
+    const auto& node = nodes_[index(pending.back())];
+    pending.pop_back();
+    if (const auto* operands = std::get_if<Operands>(&node)) {
+      pending.push_back(operands->second);
+      pending.push_back(operands->first);
+    } else {
+      inputs.push_back(std::get<Origin>(node));
+    }
+  }
+  return inputs;
+}
+
+}  // namespace hnbc::detail

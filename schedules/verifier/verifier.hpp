@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "schedules/problem.hpp"
+#include "schedules/verifier/contract.hpp"
+#include "schedules/verifier/machine.hpp"
+#include "schedules/verifier/rejection.hpp"
+
+namespace hnbc::detail {
+
+/// Checks all that holds for any collective, and returns what the plans, one for each rank, compute.
+/// Throws a Rejection for the first fault that it finds.
+Outcome evaluate(std::span<const Plan> plans, std::span<const Buffers> buffers, const Model& model = {});
+
+/// Also checks that every output is what `contract` says, with the same bits wherever a fold is repeated.
+void verify(std::span<const Plan> plans, const Contract& contract, const Model& model = {});
+
+/// Verifies the plans that `algorithm` gives all ranks of `call`.
+void verify(const Algorithm& algorithm, const Call& call, Fusion fusion, const Model& model = {});
+
+}  // namespace hnbc::detail

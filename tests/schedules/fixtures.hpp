@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "schedules/builder.hpp"
+#include "schedules/lowering.hpp"
+#include "schedules/verifier/verifier.hpp"
+
+namespace hnbc::detail {
+
+constexpr Region in(std::uint32_t first = 0, std::uint32_t count = 1) {
+  return {BufferId::input, Side::input, first, count};
+}
+
+constexpr Region out(std::uint32_t first = 0, std::uint32_t count = 1) {
+  return {BufferId::output, Side::output, first, count};
+}
+
+inline const Algorithm& allreduce_named(std::string_view name) {
+  for (const Algorithm& algorithm : algorithms()) {
+    if (algorithm.collective == Collective::allreduce && algorithm.name == name) return algorithm;
+  }
+  throw std::invalid_argument{"no such algorithm"};
+}
+
+/// The schedule that `write(builder)` builds.
+Schedule schedule_by(auto write) {
+  Builder builder;
+  write(builder);
+  return std::move(builder).finish();
+}
+
+/// The plans that `write(builder, group)` builds for each of `ranks` ranks.
+std::vector<Plan> plans_by(std::uint32_t ranks, Fusion fusion, auto write) {
+  std::vector<Plan> plans;
+  for (std::uint32_t rank = 0; rank < ranks; ++rank) {
+    plans.push_back(lower(schedule_by([&](Builder& b) { write(b, Group{ranks, Rank{rank}}); }), fusion));
+  }
+  return plans;
+}
+
+}  // namespace hnbc::detail
