@@ -1,0 +1,12 @@
+hnbc_layer(operands
+  SOURCES datatype.cpp flatten.cpp kernels.cpp layout.cpp mpi_op.cpp predefined_types.cpp stream_copy.cpp
+          type_contents.cpp type_map.cpp type_pin.cpp
+  USES MPI::MPI_CXX hwy::hwy Boost::headers)
+
+# Every processor that matters has SSE4 or better, and each further target costs compile time.
+target_compile_definitions(hnbc_operands PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+
+# A result's bits must not depend on which loop computed it. So nothing may be fused into a multiply-add or
+# assume that NaNs are absent, whatever flags the build adds, and the short scalar tails stay scalar.
+set_source_files_properties(kernels.cpp PROPERTIES
+  COMPILE_OPTIONS "-fno-fast-math;-ffp-contract=off;-fno-tree-vectorize;-fno-tree-slp-vectorize")

@@ -27,7 +27,7 @@ class Layout : public boost::intrusive_ref_counter<Layout> {
   [[nodiscard]] Element element() const noexcept { return summary_.element; }
 
   /// Whether any number of items is one run of bytes, in type-map order, from base + true_lower_bound().
-  [[nodiscard]] bool dense() const noexcept { return dense_; }
+  [[nodiscard]] bool dense() const noexcept { return items_.is_one_run(); }
   [[nodiscard]] bool predefined() const noexcept { return origin_ == Origin::predefined; }
 
   /// How far past an aligned address a base must lie for the item's strictest element to be aligned.
@@ -43,7 +43,6 @@ class Layout : public boost::intrusive_ref_counter<Layout> {
  private:
   std::size_t size_;
   std::ptrdiff_t extent_;
-  bool dense_;
   Origin origin_;
   Summary summary_;
   Pattern items_;  ///< repeats without end, whatever its count says
