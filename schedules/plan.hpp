@@ -23,6 +23,7 @@ struct Endpoint {
   Rank peer{};
   Ordinal ordinal{};
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied "< 0" for a null pointer
   friend auto operator<=>(const Endpoint&, const Endpoint&) = default;
 };
 

@@ -15,6 +15,7 @@ struct Fold {
   std::uint32_t ranks = 1;
   std::uint32_t block = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied "< 0" for a null pointer
   friend auto operator<=>(const Fold&, const Fold&) = default;
 };
 

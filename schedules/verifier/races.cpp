@@ -17,6 +17,7 @@ struct Moment {
   TaskId task{};
   std::uint32_t offset = 0;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied "< 0" for a null pointer
   friend auto operator<=>(const Moment&, const Moment&) = default;
 };
 
