@@ -31,10 +31,9 @@ template <class Value, class Index>
 struct LaneOf<Located<Value, Index>>
     : LaneOf<std::conditional_t<sizeof(Value) == sizeof(Index), Value, void*>> {};
 
-template <class T>
-using Tag = hn::ScalableTag<typename LaneOf<T>::Type>;
-template <class T>
-using Vector = hn::Vec<Tag<T>>;
+/// Describes vectors as wide as V, with lanes of type Lane.
+template <class Lane, class V>
+using Tag = hn::Repartition<Lane, hn::DFromV<V>>;
 
 /// Selects the overloads for elements of type T, which a vector's own type does not tell.
 template <class T>
@@ -56,13 +55,13 @@ template <class T, class V>
 HWY_INLINE V combine_lanes(Product /*op*/, Of<T> /*element*/, V a, V b) {
   if constexpr (sizeof(T) == 1) {
     // No instruction multiplies bytes, so the even and the odd ones each go through 16-bit lanes.
-    const hn::ScalableTag<std::uint16_t> wide;
+    const Tag<std::uint16_t, V> wide;
     const auto a16 = hn::BitCast(wide, a);
     const auto b16 = hn::BitCast(wide, b);
     const auto low_byte = hn::Set(wide, 0xff);
     const auto even = hn::And(hn::Mul(a16, b16), low_byte);
     const auto odd = hn::Mul(hn::ShiftRight<8>(a16), hn::AndNot(low_byte, b16));
-    return hn::BitCast(Tag<T>{}, hn::Or(even, odd));
+    return hn::BitCast(Tag<T, V>{}, hn::Or(even, odd));
   } else {
     return canonical_lanes(hn::Mul(a, b));
   }
@@ -71,7 +70,7 @@ HWY_INLINE V combine_lanes(Product /*op*/, Of<T> /*element*/, V a, V b) {
 template <class T, class V>
 HWY_INLINE V combine_lanes(Product /*op*/, Of<Complex<T>> /*element*/, V a, V b) {
   const V by_real = hn::Mul(hn::DupEven(a), b);
-  const V by_imaginary = hn::Mul(hn::DupOdd(a), hn::Reverse2(Tag<T>{}, b));
+  const V by_imaginary = hn::Mul(hn::DupOdd(a), hn::Reverse2(Tag<T, V>{}, b));
   return canonical_lanes(hn::OddEven(hn::Add(by_real, by_imaginary), hn::Sub(by_real, by_imaginary)));
 }
 
@@ -108,7 +107,7 @@ HWY_INLINE V combine_lanes(Order /*order*/, Of<T> /*element*/, V a, V b) {
   if constexpr (Real<T>) {
     // Instruction sets differ on zeros and NaNs. Equal operands differ at most in the sign bit.
     result = hn::IfThenElse(hn::Eq(a, b), least ? hn::Or(a, b) : hn::And(a, b), result);
-    result = hn::IfThenElse(hn::Or(hn::IsNaN(a), hn::IsNaN(b)), hn::Set(Tag<T>{}, quiet_nan<T>()), result);
+    result = hn::IfThenElse(hn::Or(hn::IsNaN(a), hn::IsNaN(b)), hn::Set(Tag<T, V>{}, quiet_nan<T>()), result);
   }
   return result;
 }
@@ -124,22 +123,30 @@ template <class Order, class Value, class Index, class V>
 HWY_INLINE V combine_lanes(Location<Order> /*op*/, Of<Located<Value, Index>> /*element*/, V a, V b) {
   const V a_value = hn::DupEven(a);
   const V b_value = hn::DupEven(b);
-  const auto a_index = hn::BitCast(Tag<Index>{}, hn::DupOdd(a));
-  const auto b_index = hn::BitCast(Tag<Index>{}, hn::DupOdd(b));
-  const auto b_is_earlier = hn::RebindMask(Tag<Value>{}, hn::Lt(b_index, a_index));
+  const auto a_index = hn::BitCast(Tag<Index, V>{}, hn::DupOdd(a));
+  const auto b_index = hn::BitCast(Tag<Index, V>{}, hn::DupOdd(b));
+  const auto b_is_earlier = hn::RebindMask(Tag<Value, V>{}, hn::Lt(b_index, a_index));
   const auto b_wins = hn::Or(lanes_beat<Order>(b_value, a_value),
                              hn::AndNot(lanes_beat<Order>(a_value, b_value), b_is_earlier));
   return hn::IfThenElse(b_wins, b, a);
 }
 
-/// Memory is accessed as bytes, since a misaligned pointer to anything wider is undefined.
-template <class Op, class T>
-HWY_INLINE void reduce_vector(std::byte* out, const std::byte* left, const std::byte* right) {
-  const Tag<std::uint8_t> bytes;
-  const Vector<T> a = hn::BitCast(Tag<T>{}, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(left)));
-  const Vector<T> b = hn::BitCast(Tag<T>{}, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(right)));
-  hn::StoreU(hn::BitCast(bytes, combine_lanes(Op{}, Of<T>{}, a, b)), bytes,
-             reinterpret_cast<std::uint8_t*>(out));
+/// Reduces the whole vectors that fit in [at, end), and returns where they end. Memory is accessed as bytes,
+/// since a misaligned pointer to anything wider is undefined.
+template <class Op, class T, class ByteTag>
+HWY_INLINE std::size_t reduce_vectors(ByteTag bytes, std::byte* out, const std::byte* left,
+                                      const std::byte* right, std::size_t at, std::size_t end) {
+  const hn::Repartition<typename LaneOf<T>::Type, ByteTag> lanes;
+  const std::size_t width = hn::Lanes(bytes);
+  const std::size_t vectors_end = end / width * width;
+#pragma GCC unroll 4
+  for (; at < vectors_end; at += width) {
+    const auto a = hn::BitCast(lanes, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(left + at)));
+    const auto b = hn::BitCast(lanes, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(right + at)));
+    hn::StoreU(hn::BitCast(bytes, combine_lanes(Op{}, Of<T>{}, a, b)), bytes,
+               reinterpret_cast<std::uint8_t*>(out + at));
+  }
+  return at;
 }
 #endif
 
@@ -152,10 +159,11 @@ void reduce(void* out_data, const void* left_data, const void* right_data, std::
   std::size_t at = 0;
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (LaneOf<T>::exists) {
-    const std::size_t width = hn::Lanes(Tag<std::uint8_t>{});
-    const std::size_t body = bytes / width * width;
-#pragma GCC unroll 4
-    for (; at < body; at += width) reduce_vector<Op, T>(out + at, left + at, right + at);
+    at = reduce_vectors<Op, T>(hn::ScalableTag<std::uint8_t>{}, out, left, right, at, bytes);
+    // Narrow elements would leave the scalar loop dozens of turns.
+    if constexpr (sizeof(T) <= 2) {
+      at = reduce_vectors<Op, T>(hn::CappedTag<std::uint8_t, 8>{}, out, left, right, at, bytes);
+    }
   }
 #endif
   for (; at < bytes; at += sizeof(T)) store(combine(Op{}, load<T>(left + at), load<T>(right + at)), out + at);

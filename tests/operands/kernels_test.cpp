@@ -14,6 +14,7 @@
 #include <span>
 #include <vector>
 
+#include "operands/scalar_ops.hpp"
 #include "operands/stream_copy.hpp"
 
 namespace hnbc::detail {
@@ -21,13 +22,9 @@ namespace {
 
 using enum Predefined;
 using Bytes = std::vector<std::byte>;
-__extension__ using Int128 = __int128;
-__extension__ using Uint128 = unsigned __int128;
-#ifdef __SIZEOF_FLOAT128__
-__extension__ using Quad = __float128;
-#else
-using Quad = long double;
-#endif
+using ops::Float128;
+using ops::Int128;
+using ops::Uint128;
 
 constexpr std::byte guard{0xa5};
 constexpr std::size_t longest = 130;
@@ -211,7 +208,7 @@ Cases make_cases() {
   add_real_and_complex<float>(cases, float32, complex_float32);
   add_real_and_complex<double>(cases, float64, complex_float64);
   add_real_and_complex<long double>(cases, long_double, complex_long_double);
-  add_real_and_complex<Quad>(cases, float128, complex_float128);
+  add_real_and_complex<Float128>(cases, float128, complex_float128);
   add_pair<short, int>(cases, short_int, integers<short>());
   add_pair<int, int>(cases, int_int, integers<int>());
   add_pair<long, int>(cases, long_int, integers<long>());
