@@ -3,6 +3,8 @@ function(hnbc_configure target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   set_target_properties(${target} PROPERTIES CXX_EXTENSIONS OFF)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow $<$<BOOL:${HNBC_WERROR}>:-Werror>)
+  # GCC 12 sees overlapping copies in std::string's operator+ that are not there (GCC bug 105329).
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 endfunction()
 
 # hnbc_layer(<folder> SOURCES ... USES ...) makes the object library hnbc_<folder>.

@@ -1,0 +1,29 @@
+hnbc_layer(engine
+  SOURCES
+    collectives/arguments.cpp collectives/operation.cpp collectives/persistent_request.cpp
+    collectives/request.cpp collectives/to_mpi.cpp
+    binding.cpp communicators.cpp core.cpp engine.cpp errors.cpp mailroom.cpp progress.cpp progress_arrivals.cpp
+    progress_failure.cpp registry.cpp report.cpp settings.cpp task_runner.cpp
+    topology/host.cpp topology/survey.cpp
+    transport/arena.cpp transport/messages.cpp transport/shared_memory.cpp
+  USES hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc ${CMAKE_DL_LIBS})
+
+set_target_properties(hnbc_engine PROPERTIES UNITY_BUILD ${HNBC_UNITY} UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(report.cpp settings.cpp topology/host.cpp topology/survey.cpp transport/arena.cpp
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Copying a fresh struct in vector registers stalls until all earlier stores have landed, and one of
+# those is usually a message on its way to another core.
+target_compile_options(hnbc_engine PRIVATE -fno-tree-slp-vectorize)
+# PREFETCHW, which older x86-64 processors take for a no-op.
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(hnbc_engine PRIVATE -mprfchw)
+endif()
+
+add_library(hnbc SHARED)
+add_library(hnbc::hnbc ALIAS hnbc)
+hnbc_configure(hnbc)
+target_include_directories(hnbc PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_link_libraries(hnbc PUBLIC MPI::MPI_CXX PRIVATE hnbc_engine)
+set_target_properties(hnbc PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

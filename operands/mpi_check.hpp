@@ -8,7 +8,7 @@
 
 namespace hnbc::detail {
 
-[[noreturn, gnu::cold]] inline void throw_mpi_failure(int code, const char* call) {
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_mpi_failure(int code, const char* call) {
   char text[MPI_MAX_ERROR_STRING] = "unknown error";
   int length = 0;
   PMPI_Error_string(code, text, &length);

@@ -55,6 +55,10 @@ TypePin::TypePin(MPI_Datatype type) {
 }
 
 TypePin::~TypePin() {
+  // A request's handle may outlive MPI, which has then let go of everything.
+  int finalized = 0;
+  PMPI_Finalized(&finalized);
+  if (finalized != 0) return;
   if (receive_ != MPI_REQUEST_NULL) PMPI_Request_free(&receive_);
   if (wrapper_ != MPI_DATATYPE_NULL) PMPI_Type_free(&wrapper_);
 }

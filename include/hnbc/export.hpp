@@ -1,4 +1,4 @@
 #pragma once
 
 /// Marks what libhnbc exports; everything else in it is hidden.
-#define HNBC_API __attribute__((visibility("default")))
+#define HNBC_API [[gnu::visibility("default")]]

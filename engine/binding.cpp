@@ -1,0 +1,141 @@
+#include "engine/binding.hpp"
+
+#include <limits>
+#include <memory>
+
+namespace hnbc::detail {
+namespace {
+
+/// An array in a program's holdings that is filled from the front, one task's share after the other.
+template <class T>
+class Filling {
+ public:
+  Filling(Holdings& holdings, std::size_t count)
+      : begin_{count == 0 ? nullptr : reinterpret_cast<T*>(holdings.allocate(count * sizeof(T)))},
+        end_{begin_} {}
+
+  T& add(const T& item) { return *std::construct_at(end_++, item); }
+  /// What has been added since the last call.
+  std::span<T> take() { return {std::exchange(begin_, end_), end_}; }
+
+ private:
+  T* begin_;
+  T* end_;
+};
+
+template <class Count>
+std::size_t sum_over_tasks(const Plan& plan, Count count) {
+  std::size_t sum = 0;
+  for (const Task& task : plan.tasks) sum += count(task);
+  return sum;
+}
+
+class Binder {
+ public:
+  Binder(Program& program, const Binding& binding, const Communicator& communicator, Network& network)
+      : program_{program},
+        plan_{*program.plan},
+        binding_{binding},
+        communicator_{communicator},
+        network_{network} {
+    Filling<std::size_t> starts{program.holdings, plan_.scratch.size()};
+    for (const Region& region : plan_.scratch) {
+      starts.add(program.scratch_bytes - view(region).position(region.first));
+      program.scratch_bytes += (length(region) + cache_line - 1) / cache_line * cache_line;
+    }
+    scratch_starts_ = starts.take();
+  }
+
+  BoundTask bind(const Task& task) {
+    for (const Source& source : task.sources) {
+      sources_.add(
+          {source.inlet.value_or(BoundSource::no_inlet), source.inlet ? Spot{} : spot(source.region)});
+      if (source.inlet) inlets_.add(*source.inlet);
+    }
+    for (const OutletId id : task.outlets) outlets_.add(bind(id));
+    for (const Edge& edge : task.edges) {
+      if (length(edge.shared) != 0) edges_.add(bind(edge));
+    }
+    BoundTask bound{
+        .length = length(task.sources.front().region),
+        // Where elements are too large to be folded as they arrive, only the fold needs them whole.
+        .unit = binding_.fusion == Fusion::on || task.sources.size() > 1 ? program_.unit : 1,
+        .grain = std::numeric_limits<std::size_t>::max(),
+        .sources = sources_.take(),
+        .store = task.store ? &stores_.add(spot(*task.store)) : nullptr,
+        .outlets = outlets_.take(),
+        .edges = edges_.take(),
+        .inlets = inlets_.take(),
+        .successors = task.successors};
+    // Any other task moves in its links' fragments.
+    if (bound.inlets.empty() && bound.outlets.empty())
+      bound.grain = std::max(2 * binding_.chunk_bytes, bound.unit);
+    return bound;
+  }
+
+ private:
+  [[nodiscard]] const View& view(const Region& region) const { return binding_.sides[index(region.shape)]; }
+  [[nodiscard]] std::size_t length(const Region& region) const {
+    return view(region).length(region.first, region.end());
+  }
+
+  [[nodiscard]] Spot spot(const Region& region) const {
+    if (region.buffer < BufferId::first_scratch)
+      return {static_cast<Base>(region.buffer), view(region).place(region.first)};
+    const std::size_t start = scratch_starts_[index(region.buffer) - index(BufferId::first_scratch)];
+    return {Base::scratch, Place{start + view(region).position(region.first)}};
+  }
+
+  [[nodiscard]] BoundEdge bind(const Edge& edge) const {
+    const View& blocks = view(edge.shared);
+    return {edge.before, blocks.length(edge.my_first, edge.shared.first),
+            blocks.length(edge.their_first, edge.shared.first), length(edge.shared)};
+  }
+
+  [[nodiscard]] BoundOutlet bind(OutletId id) const {
+    const Endpoint& to = plan_.outlets[index(id)].endpoint;
+    return {&network_.link(communicator_.peer(to.peer)),
+            {program_.size, communicator_.self, to.ordinal, ContextId{}, program_.signature, Kind::data},
+            id};
+  }
+
+  Program& program_;
+  const Plan& plan_;
+  const Binding& binding_;
+  const Communicator& communicator_;
+  Network& network_;
+  std::span<std::size_t> scratch_starts_;  ///< per buffer, where its block 0 would be in the scratch memory
+
+  Filling<BoundSource> sources_{program_.holdings,
+                                sum_over_tasks(plan_, [](const Task& task) { return task.sources.size(); })};
+  Filling<BoundEdge> edges_{program_.holdings,
+                            sum_over_tasks(plan_, [](const Task& task) { return task.edges.size(); })};
+  Filling<Spot> stores_{program_.holdings, plan_.tasks.size()};
+  Filling<InletId> inlets_{program_.holdings, plan_.inlets.size()};
+  Filling<BoundOutlet> outlets_{program_.holdings, plan_.outlets.size()};
+};
+
+}  // namespace
+
+void bind_tasks(Program& program, const Binding& binding, const Communicator& communicator,
+                Network& network) {
+  const Plan& plan = *program.plan;
+  Binder binder{program, binding, communicator, network};
+  Filling<BoundTask> tasks{program.holdings, plan.tasks.size()};
+  for (const Task& task : plan.tasks) tasks.add(binder.bind(task));
+  program.tasks = tasks.take();
+  program.inlet_count = plan.inlets.size();
+  program.outlet_count = plan.outlets.size();
+  if (communicator.ready()) address_outlets(program, communicator);
+}
+
+[[gnu::noinline]] void address_outlets(Program& program, const Communicator& communicator) noexcept {
+  for (const BoundTask& task : program.tasks) {
+    for (BoundOutlet& outlet : task.outlets) {
+      outlet.label.context = communicator.context_at(program.plan->outlets[index(outlet.id)].endpoint.peer);
+    }
+  }
+  program.addressed = true;
+}
+
+}  // namespace hnbc::detail

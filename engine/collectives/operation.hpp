@@ -1,0 +1,59 @@
+#pragma once
+
+#include "engine/core.hpp"
+#include "engine/errors.hpp"
+#include "engine/registry.hpp"
+#include "hnbc/call.hpp"
+
+namespace hnbc::detail {
+
+/// A call that has been checked and planned. It is ready to be launched, any number of times.
+struct Operation {
+  /// Throws Error, naming the argument at fault. Nothing has been sent by then.
+  Operation(Core& core, Communicator& communicator, const Call& call);
+
+  Holdings holdings;
+  Operands operands;
+  Program* program;  ///< kept alive by the communicator until its next call
+};
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_communicator(const Call& call);
+
+/// Runs `action(core, communicator)` under the lock of the engine that serves the call.
+template <class Action>
+void with_engine_for(const Call& call, Action action) {
+  Core* const chosen = call.options.engine == nullptr ? nullptr : call.options.engine->core();
+  try {
+    for (Core* core : Registry::instance().cores()) {
+      if (call.comm == MPI_COMM_NULL || (call.options.engine != nullptr && core != chosen)) continue;
+      const Core::Locked locked{*core};
+      if (Communicator* communicator = core->communicators.find(call.comm))
+        return action(*core, *communicator);
+    }
+    refuse_communicator(call);
+  } catch (const std::bad_alloc&) {
+    throw current_error();
+  }
+}
+
+/// Makes a request and launches it under the next serial of `serials`, with a reference to the core.
+/// If it throws, the serial is not used up.
+template <class Counter>
+ScheduledRequest& launch(Core& core, Communicator& communicator, Counter& serials, Program& program,
+                         const Operands& operands, Holdings&& holdings) {
+  ScheduledRequest& request =
+      ScheduledRequest::create(communicator, serials.next(), program, operands, std::move(holdings));
+  try {
+    core.communicators.introduce(communicator);
+  } catch (...) {
+    ScheduledRequest::destroy(request);
+    throw;
+  }
+  serials.advance();
+  core.progress.launch(request);
+  core.report.count(program.signature, program.size);
+  ++core.references;
+  return request;
+}
+
+}  // namespace hnbc::detail

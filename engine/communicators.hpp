@@ -1,0 +1,68 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <atomic>
+#include <unordered_map>
+
+#include "engine/communicator.hpp"
+#include "engine/topology/survey.hpp"
+
+namespace hnbc::detail {
+
+/// An engine's communicators. Each is found through an MPI attribute, which holds one reference to it.
+class Communicators {
+ public:
+  /// `own` is the engine's private communicator, which numbers the peers.
+  Communicators(MPI_Comm own, const Topology& topology, Mailroom& mailroom);
+  Communicators(const Communicators&) = delete;
+  Communicators& operator=(const Communicators&) = delete;
+
+  /// Null if some process of `comm` is not the engine's. It waits for no other rank.
+  [[nodiscard]] Communicator* find(MPI_Comm comm) {
+    // Freeing a communicator clears its handle_ before MPI can reuse the value.
+    if (latest_ != nullptr && latest_->handle_.load(std::memory_order_relaxed) == comm) return latest_;
+    return look_up(comm);
+  }
+  [[nodiscard]] Communicator* find(ContextId context) const;
+
+  /// Adds the communicator that the engine was made on, whose context all ranks know without a handshake.
+  void add_founding(MPI_Comm comm);
+
+  /// Issues the handshake, inside the first collective on a communicator so that it takes that one's place
+  /// in MPI's order of collectives.
+  void introduce(Communicator& communicator) {
+    if (communicator.stage_ == Communicator::Stage::unused) [[unlikely]]
+      start_handshake(communicator);
+  }
+  [[nodiscard]] bool shaking_hands() const { return !shaking_hands_.empty(); }
+  /// Tests one handshake. If it has ended, the tasks that waited for it move to `ready`.
+  bool poll_handshake(Queue<TaskState>& ready);
+
+  /// Lets go of MPI. No handshake is pending.
+  void close() noexcept;
+
+ private:
+  friend class Communicator;
+
+  static int on_free(MPI_Comm comm, int key, void* attribute, void* state);
+
+  Communicator* look_up(MPI_Comm comm);
+  Communicator* add(MPI_Comm comm);
+  void start_handshake(Communicator& communicator);
+  void drop_freed() noexcept;
+  void drop_mail(Communicator& communicator) noexcept;
+
+  MPI_Comm own_;
+  const Topology& topology_;
+  Mailroom& mailroom_;
+  int key_ = MPI_KEYVAL_INVALID;
+  std::unordered_map<ContextId, Communicator*> by_context_;
+  std::uint32_t next_context_ = -10U;  // wraps early, so that tests cross it
+  Communicator* latest_ = nullptr;
+  Queue<Communicator> shaking_hands_;
+  /// MPI calls on_free() from any thread, perhaps holding a lock of its own, so that only stacks them here.
+  std::atomic<Communicator*> freed_{nullptr};
+};
+
+}  // namespace hnbc::detail

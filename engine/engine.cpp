@@ -1,0 +1,28 @@
+#include "hnbc/engine.hpp"
+
+#include <cstdio>
+
+#include "engine/errors.hpp"
+#include "engine/registry.hpp"
+
+namespace hnbc {
+
+Engine::Engine(MPI_Comm comm) try : core_{&detail::Registry::instance().open(comm)} {
+} catch (...) {
+  throw detail::current_error();
+}
+
+Engine::~Engine() {
+  if (core_ == nullptr) return;
+  try {
+    detail::Registry::instance().close(*core_);
+    const detail::Core::Locked locked{*core_};
+    --core_->references;
+  } catch (...) {
+    std::fprintf(stderr, "%s\n", detail::current_error().what());
+  }
+}
+
+Engine::Polled Engine::poll() { return core_ == nullptr ? Polled{} : core_->try_poll(); }
+
+}  // namespace hnbc

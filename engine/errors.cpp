@@ -1,0 +1,104 @@
+#include "engine/errors.hpp"
+
+#include <mpi.h>
+
+#include <new>
+
+#include "operands/kernels.hpp"
+#include "schedules/algorithm.hpp"
+
+namespace hnbc::detail {
+namespace {
+
+/// Made ahead of time, since copying an Error takes no memory and making one does.
+const Error out_of_memory{Fault::no_memory, "no memory left"};
+
+std::string describe_call(const Signature& signature, std::size_t size) {
+  const Algorithm& algorithm = algorithms()[signature.algorithm];
+  std::string text = std::string{name_of(algorithm.collective)} + " of " + std::to_string(size) + " bytes (";
+  if (signature.op != Signature::no_predefined_op) {
+    text.append(name_of(static_cast<Predefined>(signature.op)))
+        .append(" on ")
+        .append(name_of(signature.element))
+        .append(", ");
+  }
+  return text.append(algorithm.name) + ")";
+}
+
+std::string on_rank(Rank rank) { return " on rank " + std::to_string(index(rank)); }
+
+}  // namespace
+
+void refuse(Fault fault, std::string_view subject, std::string_view complaint) {
+  throw Error{fault, std::string{subject}.append(complaint)};
+}
+
+[[gnu::noinline]] Error current_error() noexcept {
+  try {
+    try {
+      throw;
+    } catch (const Error& error) {
+      return error;
+    } catch (const std::bad_alloc&) {
+      return out_of_memory;
+    } catch (const std::exception& exception) {
+      return {Fault::op, std::string{"the op threw: "} + exception.what()};
+    } catch (...) {
+      return {Fault::op, "the op threw"};
+    }
+  } catch (const std::bad_alloc&) {
+    return out_of_memory;
+  }
+}
+
+[[gnu::noinline]] Error mismatch_error(const CollectiveRequest& request, const Label& theirs) {
+  const char* subject =
+      theirs.size != request.program->size ? "the size" : "the collective, its op or its type";
+  return {Fault::mismatch, std::string{"the ranks disagree on "} + subject + ": " + describe(request) +
+                               ", but " + describe_call(theirs.signature, theirs.size) +
+                               on_rank(theirs.sender)};
+}
+
+std::string_view reason_of(const Error& error) noexcept {
+  const std::string_view message = error.what();
+  return message.substr(message.find(' ') + 1);
+}
+
+std::string describe(const CollectiveRequest& request) {
+  return describe_call(request.program->signature, request.program->size) +
+         on_rank(request.communicator->self);
+}
+
+int mpi_class_of(Fault fault) noexcept {
+  switch (fault) {
+    case Fault::argument:
+    case Fault::setting:
+      return MPI_ERR_ARG;
+    case Fault::buffer:
+      return MPI_ERR_BUFFER;
+    case Fault::count:
+      return MPI_ERR_COUNT;
+    case Fault::datatype:
+      return MPI_ERR_TYPE;
+    case Fault::op:
+      return MPI_ERR_OP;
+    case Fault::root:
+      return MPI_ERR_ROOT;
+    case Fault::communicator:
+    case Fault::no_engine:
+      return MPI_ERR_COMM;
+    case Fault::topology:
+      return MPI_ERR_TOPOLOGY;
+    case Fault::request:
+      return MPI_ERR_REQUEST;
+    case Fault::mismatch:
+      return MPI_ERR_TRUNCATE;
+    case Fault::no_memory:
+      return MPI_ERR_NO_MEM;
+    case Fault::system:
+      break;
+  }
+  return MPI_ERR_OTHER;
+}
+
+}  // namespace hnbc::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <dlfcn.h>
+#include <mpi.h>
+
+namespace hnbc::detail {
+
+/// Answers how many things it advanced.
+using MpiHook = int (*)();
+
+#if defined(OPEN_MPI)
+/// Open MPI runs its progress callbacks inside every call that blocks or tests. Their registry belongs to
+/// a library that libmpi loads and that programs do not link, so it is found by name.
+inline void call_opal(const char* function, MpiHook hook) {
+  if (void* found = dlsym(RTLD_DEFAULT, function)) reinterpret_cast<int (*)(MpiHook)>(found)(hook);
+}
+inline void add_mpi_hook(MpiHook hook) { call_opal("opal_progress_register", hook); }
+inline void remove_mpi_hook(MpiHook hook) { call_opal("opal_progress_unregister", hook); }
+#else
+/// MPICH has no such hook. It polls the requests from to_mpi() instead.
+inline void add_mpi_hook(MpiHook /*hook*/) {}
+inline void remove_mpi_hook(MpiHook /*hook*/) {}
+#endif
+
+}  // namespace hnbc::detail

@@ -1,0 +1,131 @@
+#include "engine/progress.hpp"
+
+#include "engine/errors.hpp"
+
+namespace hnbc::detail {
+namespace {
+
+constexpr int tasks_per_poll = 16;
+constexpr int congested_links_per_poll = 4;
+
+}  // namespace
+
+Progress::Progress(Network& network, Mailroom& mailroom, Communicators& communicators)
+    : network_{network}, mailroom_{mailroom}, communicators_{communicators}, runner_{mailroom} {}
+
+void Progress::launch(ScheduledRequest& request) noexcept {
+  // The sends come first: the bookkeeping is free while their cache lines travel.
+  for (const TaskId starter : request.plan().starters) run(request.state(starter));
+  if (!request.is_linked()) running_.push_back(request);
+  by_name_.insert(request);
+  if (Mailbox* mailbox = mailroom_.find(request.name)) collect_mail(request, *mailbox);
+  if (request.unfinished == 0 && !communicator_of(request).ready()) linger(request);
+  end_if_finished(request);
+}
+
+bool Progress::poll(const RequestBase* awaited) noexcept {
+  awaited_ = awaited;
+  try {
+    bool worked = network_.poll(*this);
+    if (awaited != nullptr && awaited->complete()) return true;
+    if (communicators_.shaking_hands()) [[unlikely]]
+      worked |= communicators_.poll_handshake(runner_.ready);
+    if (!runner_.ready.empty()) worked |= run_ready();
+    if (!runner_.congested.empty()) worked |= run_blocked();
+    if (!lingering_.empty()) [[unlikely]]
+      worked |= run_lingering();
+    return worked;
+  } catch (...) {
+    // A link is stuck, on a message that belongs to no request here. Any of them may be waiting behind it,
+    // so they fail one by one for as long as that lasts.
+    if (!running_.empty()) fail(running_.front(), current_error());
+    while (!lingering_.empty() && run_lingering()) {
+    }
+    return true;
+  }
+}
+
+void Progress::run(TaskState& state) noexcept {
+  if (state.done) return;
+  try {
+    runner_.run(state);
+  } catch (...) {
+    fail(*state.request, current_error());
+  }
+}
+
+/// One turn for each task that was ready, so that a long message never keeps the others waiting.
+[[gnu::noinline]] bool Progress::run_ready() {
+  const TaskState* const last = &runner_.ready.back();
+  for (int turn = 0; turn < tasks_per_poll && !runner_.ready.empty(); ++turn) {
+    TaskState& state = runner_.ready.front();
+    const bool was_last = &state == last;
+    run(state);
+    end_if_finished(*state.request);
+    if (was_last) break;
+  }
+  return true;
+}
+
+[[gnu::noinline]] bool Progress::run_blocked() {
+  bool worked = false;
+  const Link* const last = &runner_.congested.back();
+  for (int turn = 0; turn < congested_links_per_poll && !runner_.congested.empty(); ++turn) {
+    Link& link = runner_.congested.front();
+    link.unlink();
+    for (int tasks = 0; tasks < tasks_per_poll && !link.blocked.empty(); ++tasks) {
+      TaskState& state = link.blocked.front();
+      const std::size_t before = state.cursor;
+      run(state);
+      worked |= state.done || state.cursor != before;
+      if (!link.blocked.empty() && &link.blocked.back() == &state) {
+        // The link is still full. The task keeps its place at the head.
+        state.unlink();
+        link.blocked.push_front(state);
+        break;
+      }
+      end_if_finished(*state.request);
+    }
+    if (!link.blocked.empty() && !link.is_linked()) runner_.congested.push_back(link);
+    if (&link == last) break;
+  }
+  return worked;
+}
+
+void Progress::linger(ScheduledRequest& request) noexcept {
+  if (std::exchange(request.lingering, true)) return;
+  ++request.unfinished;
+  request.unlink();
+  lingering_.push_back(request);
+}
+
+[[gnu::noinline]] bool Progress::run_lingering() {
+  ScheduledRequest& request = lingering_.front();
+  request.unlink();
+  if (!communicator_of(request).ready() || (request.error && !send_notices(request))) {
+    return lingering_.push_back(request), false;
+  }
+  request.lingering = false;
+  running_.push_back(request);
+  --request.unfinished;
+  end_if_finished(request);
+  return true;
+}
+
+void Progress::sent(ScheduledRequest& owner) noexcept {
+  --owner.unfinished;
+  end_if_finished(owner);
+}
+
+void Progress::end_if_finished(ScheduledRequest& request) noexcept {
+  if (request.unfinished != 0) return;
+  by_name_.erase(request);
+  request.unlink();
+  request.mark_complete();
+  if (request.completion.call != nullptr) {
+    request.completion.call(request.completion.argument, request.error);
+    ScheduledRequest::destroy(request);
+  }
+}
+
+}  // namespace hnbc::detail

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "engine/communicators.hpp"
+#include "engine/mailroom.hpp"
+#include "engine/task_runner.hpp"
+#include "engine/transport/network.hpp"
+#include "requests/name_table.hpp"
+#include "requests/scheduled_request.hpp"
+
+namespace hnbc::detail {
+
+/// Takes requests from their start to their end: matches what arrives, and gives tasks their turns.
+/// Nothing here throws; whatever goes wrong becomes the error of a request.
+class Progress final : private Receiver {
+ public:
+  Progress(Network& network, Mailroom& mailroom, Communicators& communicators);
+
+  /// Issues the request's first sends. It may be complete at once.
+  void launch(ScheduledRequest& request) noexcept;
+
+  /// Does a bounded amount of work, and answers whether there was any. It stops once `awaited` is complete.
+  bool poll(const RequestBase* awaited = nullptr) noexcept;
+
+  [[nodiscard]] bool pending() const { return !running_.empty() || !lingering_.empty(); }
+
+ private:
+  bool accept(Fragment& fragment) override;
+  void sent(ScheduledRequest& owner) noexcept override;
+
+  void hold_or_drop(Fragment& fragment);
+  void collect_mail(ScheduledRequest& request, Mailbox& mailbox) noexcept;
+  void deliver(ScheduledRequest& request, Fragment& fragment) noexcept;
+  void deliver_data(ScheduledRequest& request, Fragment& fragment);
+  void deliver_control(ScheduledRequest& request, const Fragment& fragment);
+
+  void run(TaskState& state) noexcept;
+  bool run_ready();
+  bool run_blocked();
+  bool run_lingering();
+  void end_if_finished(ScheduledRequest& request) noexcept;
+
+  /// Who found the fault. Only that rank tells the others.
+  enum class Finder : bool { this_rank, other_rank };
+  void fail(ScheduledRequest& request, const Error& error, Finder finder = Finder::this_rank) noexcept;
+  void take_notice(ScheduledRequest& request, const Fragment& notice);
+  [[nodiscard]] bool send_notices(ScheduledRequest& request);
+  void linger(ScheduledRequest& request) noexcept;
+
+  Network& network_;
+  Mailroom& mailroom_;
+  Communicators& communicators_;
+  TaskRunner runner_;
+  NameTable<ScheduledRequest> by_name_;
+  Queue<ScheduledRequest> running_;
+  /// Requests with no task left that still wait for a handshake, or for room to tell of their failure.
+  Queue<ScheduledRequest> lingering_;
+  const RequestBase* awaited_ = nullptr;
+};
+
+}  // namespace hnbc::detail

@@ -1,0 +1,56 @@
+// How a request fails: it drops its work at once and tells all other ranks, so that none waits for it.
+
+#include <algorithm>
+
+#include "engine/errors.hpp"
+#include "engine/progress.hpp"
+
+namespace hnbc::detail {
+
+[[gnu::noinline]] void Progress::fail(ScheduledRequest& request, const Error& error, Finder finder) noexcept {
+  if (request.error) return;
+  request.error = error;
+  if (finder == Finder::other_rank) request.ranks_told = communicator_of(request).size();
+  for (TaskState& state : request.tasks()) {
+    state.unlink();
+    if (!std::exchange(state.done, true)) --request.unfinished;
+  }
+  for (InletState& inlet : request.inlets()) {
+    if (inlet.current != nullptr) mailroom_.release(*std::exchange(inlet.current, nullptr));
+    mailroom_.release(inlet.backlog);
+  }
+  network_.disown(request);
+  linger(request);
+}
+
+void Progress::take_notice(ScheduledRequest& request, const Fragment& notice) {
+  const Label& label = notice.envelope->label;
+  if (request.error) return request.note_told_by(label.sender);
+  const std::string reason{reinterpret_cast<const char*>(notice.data), notice.left};
+  fail(request,
+       Error{static_cast<Fault>(label.ordinal),
+             "rank " + std::to_string(index(label.sender)) + " failed: " + reason},
+       Finder::other_rank);
+}
+
+/// Answers whether all have been told.
+bool Progress::send_notices(ScheduledRequest& request) {
+  const Communicator& communicator = communicator_of(request);
+  const std::string_view reason = reason_of(*request.error).substr(0, longest_notice);
+  for (; request.ranks_told < communicator.size(); ++request.ranks_told) {
+    const auto rank = static_cast<Rank>(request.ranks_told);
+    if (rank == communicator.self || request.was_told_by(rank)) continue;
+    try {
+      Link& link = network_.link(communicator.peer(rank));
+      if (!link.room_for_control()) return false;
+      Payload payload{request.name.serial, Place::at(reason.data()), reason.size(), &request};
+      link.send(label_for(request, Kind::failure, {rank, static_cast<Ordinal>(request.error->fault())}),
+                payload);
+    } catch (const std::exception&) {
+      // The link itself is broken. This rank still has its own error to report.
+    }
+  }
+  return true;
+}
+
+}  // namespace hnbc::detail

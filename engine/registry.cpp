@@ -1,0 +1,100 @@
+#include "engine/registry.hpp"
+
+#include <sched.h>
+
+#include <cstdio>
+#include <mutex>
+
+#include "engine/errors.hpp"
+#include "engine/mpi_hook.hpp"
+
+namespace hnbc::detail {
+namespace {
+
+int poll_from_mpi() { return Registry::instance().poll_all() ? 1 : 0; }
+
+Lock::Threads threads_allowed() {
+  int initialized = 0;
+  int finalized = 0;
+  PMPI_Initialized(&initialized);
+  PMPI_Finalized(&finalized);
+  if (initialized == 0 || finalized != 0) {
+    throw Error{Fault::no_engine, "an Engine can only be made between MPI_Init and MPI_Finalize"};
+  }
+  int level = MPI_THREAD_SINGLE;
+  check_mpi(PMPI_Query_thread(&level), "MPI_Query_thread");
+  return level == MPI_THREAD_MULTIPLE ? Lock::Threads::many : Lock::Threads::one_at_a_time;
+}
+
+}  // namespace
+
+constinit Registry Registry::only;
+
+Core& Registry::open(MPI_Comm comm) {
+  const Lock::Threads threads = threads_allowed();
+  if (comm == MPI_COMM_NULL) throw Error{Fault::communicator, "an Engine cannot be made on MPI_COMM_NULL"};
+  if (cores_ == nullptr) attach_to_mpi(threads);
+  drain_leftovers();
+
+  auto core = std::make_unique<Core>(comm, threads);
+  const std::scoped_lock locked{lock_};
+  cores_->push_back(core.get());
+  return *core.release();
+}
+
+void Registry::close(Core& core) {
+  if (core.closed()) return;
+  leftovers_->push_back(core.close());
+  {
+    const std::scoped_lock locked{lock_};
+    std::erase(*cores_, &core);
+  }
+  drain_leftovers();
+}
+
+bool Registry::poll_all(const Core* except) noexcept {
+  if (!lock_.try_lock()) return false;
+  bool worked = false;
+  for (Core* core : cores()) worked |= core != except && core->try_poll().worked;
+  lock_.unlock();
+  return worked;
+}
+
+void Registry::poll_or_idle(Caller caller) noexcept {
+  const bool worked = poll_all();
+  if (!cores().empty()) cores().front()->after_poll(worked, caller);
+}
+
+void Registry::attach_to_mpi(Lock::Threads threads) {
+  lock_.allow(threads);
+  // MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while all of MPI still works.
+  int key = MPI_KEYVAL_INVALID;
+  check_mpi(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, nullptr),
+            "MPI_Comm_create_keyval");
+  check_mpi(PMPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr), "MPI_Comm_set_attr");
+  PMPI_Comm_free_keyval(&key);
+  leftovers_ = new std::list<Leftovers>;
+  cores_ = new std::vector<Core*>;
+  add_mpi_hook(poll_from_mpi);
+}
+
+void Registry::drain_leftovers() {
+  leftovers_->remove_if([](Leftovers& leftovers) { return leftovers.drain(); });
+}
+
+int Registry::on_finalize(MPI_Comm /*comm*/, int /*key*/, void* /*attribute*/, void* /*state*/) {
+  Registry& self = instance();
+  try {
+    while (!self.cores().empty()) self.close(*self.cores().front());
+    for (; !self.leftovers_->empty(); sched_yield()) self.drain_leftovers();
+  } catch (...) {
+    std::fprintf(stderr, "%s\n", current_error().what());
+    return MPI_ERR_OTHER;
+  }
+  remove_mpi_hook(poll_from_mpi);
+  delete std::exchange(self.leftovers_, nullptr);
+  delete std::exchange(self.cores_, nullptr);
+  return MPI_SUCCESS;
+}
+
+}  // namespace hnbc::detail

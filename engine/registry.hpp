@@ -1,0 +1,50 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <list>
+#include <span>
+#include <vector>
+
+#include "engine/core.hpp"
+
+namespace hnbc::detail {
+
+/// The open engines of this process, oldest first. It advances them from inside MPI where the library
+/// has a hook for that, and closes them when MPI finalizes.
+class Registry {
+ public:
+  [[nodiscard]] static Registry& instance() { return only; }
+
+  /// Collective and blocking.
+  [[nodiscard]] Core& open(MPI_Comm comm);
+  /// Does nothing if the core is closed.
+  void close(Core& core);
+
+  /// It changes only while no other thread is in a call to hnbc.
+  [[nodiscard]] std::span<Core* const> cores() const {
+    return cores_ == nullptr ? std::span<Core* const>{} : *cores_;
+  }
+
+  /// Polls each engine once, unless that is being done already. It answers whether there was work.
+  bool poll_all(const Core* except = nullptr) noexcept;
+
+  /// The same for a caller that MPI runs in a loop of its own, and that has no other chance to idle.
+  void poll_or_idle(Caller caller) noexcept;
+
+ private:
+  static Registry only;
+
+  static int on_finalize(MPI_Comm comm, int key, void* attribute, void* state);
+  void attach_to_mpi(Lock::Threads threads);
+  void drain_leftovers();
+
+  /// Keeps the hook, which runs in any thread's MPI calls, off the list while it changes.
+  Lock lock_;
+  // These live from the first engine to MPI_Finalize, so that no static destructor can take them from
+  // under an Engine that is itself static.
+  std::vector<Core*>* cores_ = nullptr;
+  std::list<Leftovers>* leftovers_ = nullptr;
+};
+
+}  // namespace hnbc::detail

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace hnbc::detail {
+
+/// The HNBC_ variables.
+struct Settings {
+  std::vector<std::uint32_t> nodes;    ///< HNBC_NODES
+  std::string algorithm;               ///< HNBC_ALGORITHM
+  std::size_t chunk_bytes = 32 << 10;  ///< HNBC_CHUNK_BYTES
+  bool report = false;                 ///< HNBC_REPORT
+
+  /// Collective. Throws Error{Fault::setting} on all ranks if a value is malformed on any, or if they
+  /// differ in one that shapes messages.
+  [[nodiscard]] static Settings agree(MPI_Comm comm);
+};
+
+}  // namespace hnbc::detail

@@ -1,0 +1,167 @@
+#include "engine/task_runner.hpp"
+
+#include <algorithm>
+
+#include "engine/binding.hpp"
+
+namespace hnbc::detail {
+
+void TaskRunner::run(TaskState& state) {
+  if (state.is_linked()) state.unlink();
+  if (!state.request->program->addressed && await_handshake(state)) [[unlikely]]
+    return;
+  if (state.empty_inlets == 0) advance(state);
+  if (state.must_grant && !state.done) [[unlikely]]
+    renew_grants(state);
+}
+
+[[gnu::cold, gnu::noinline]] bool TaskRunner::await_handshake(TaskState& state) {
+  Communicator& communicator = communicator_of(*state.request);
+  if (!communicator.ready()) return communicator.awaiting_handshake.push_back(state), true;
+  address_outlets(*state.request->program, communicator);
+  return false;
+}
+
+inline void TaskRunner::advance(TaskState& state) {
+  ScheduledRequest& request = *state.request;
+  const BoundTask& task = *state.task;
+
+  const std::size_t remaining = task.length - state.cursor;
+  std::size_t bytes = std::min(remaining, task.grain);
+  for (const BoundEdge& edge : task.edges) {
+    const std::size_t theirs = std::max(request.state(edge.before).cursor, edge.theirs) - edge.theirs;
+    if (theirs < edge.length) bytes = std::min(bytes, edge.mine + theirs - state.cursor);
+  }
+  for (const InletId inlet : task.inlets) bytes = std::min(bytes, request.state(inlet).current->left);
+  if (bytes != remaining) {
+    bytes -= bytes % task.unit;
+    if (bytes == 0) return;
+  }
+  bytes = admit(state, bytes);
+  if (bytes == no_room) return;
+  move(state, bytes);
+  record(state, bytes);
+}
+
+/// How many of `wanted` bytes all outlets take now. With no room, the task has been set to be woken.
+inline std::size_t TaskRunner::admit(TaskState& state, std::size_t wanted) {
+  const std::span<const BoundOutlet> outlets = state.task->outlets;
+  for (auto outlet = outlets.begin(); outlet != outlets.end();) {
+    std::size_t room = outlet->link->room(wanted);
+    if (room == no_room) [[unlikely]]
+      return block(state, *outlet->link), no_room;
+    if (!outlet->link->has_credit(room)) [[unlikely]]
+      room = admit_without_credit(state, *outlet, room);
+    if (room == wanted) {
+      ++outlet;
+      continue;
+    }
+    if (room == no_room || room < state.task->unit) return no_room;  // a grant will come
+    // A link's answer holds for that length only, so after a cut every outlet is asked again.
+    wanted = room - room % state.task->unit;
+    outlet = outlets.begin();
+  }
+  return wanted;
+}
+
+[[gnu::cold, gnu::noinline]] std::size_t TaskRunner::admit_without_credit(TaskState& state,
+                                                                          const BoundOutlet& outlet,
+                                                                          std::size_t wanted) {
+  OutletState& stream = state.request->state(outlet.id);
+  if (stream.granted > state.cursor) return std::min(wanted, stream.granted - state.cursor);
+  if (stream.asked) return no_room;
+  if (!outlet.link->room_for_control()) return block(state, *outlet.link), no_room;
+  Label ask = outlet.label;
+  ask.kind = Kind::ask;
+  Payload nothing{.serial = state.request->name.serial};
+  outlet.link->send(ask, nothing);
+  stream.asked = true;
+  return no_room;
+}
+
+inline void TaskRunner::move(TaskState& state, std::size_t bytes) {
+  ScheduledRequest& request = *state.request;
+  const BoundTask& task = *state.task;
+  const auto operand = [&request, sources = task.sources.data(), cursor = state.cursor](std::size_t which) {
+    const BoundSource& source = sources[which];
+    return source.inlet == BoundSource::no_inlet ? request.place(source.spot, cursor)
+                                                 : Place::at(request.state(source.inlet).current->data);
+  };
+
+  const bool folds = task.sources.size() > 1;
+  Place result;
+  if (task.store != nullptr || folds) {
+    result = task.store != nullptr ? request.place(*task.store, state.cursor) : Place::at(staging(bytes));
+    const Reduction reduction{request.program->kernel, request.op_state, task.unit};
+    if (bytes != 0) folder_.fold(reduction, task.sources.size(), operand, result, bytes);
+  }
+  if (task.outlets.empty()) return;
+  Payload payload{request.name.serial, folds ? result : operand(0), bytes, &request};
+  for (const BoundOutlet& outlet : task.outlets) {
+    outlet.link->send(outlet.label, payload);
+    outlet.link->spend_credit(bytes);
+  }
+}
+
+/// Moves the cursor, lets go of what has been used up, and wakes whatever that may set free.
+inline void TaskRunner::record(TaskState& state, std::size_t bytes) {
+  ScheduledRequest& request = *state.request;
+  const BoundTask& task = *state.task;
+  state.cursor += bytes;
+  for (const InletId id : task.inlets) {
+    InletState& inlet = request.state(id);
+    Fragment& fragment = *inlet.current;
+    fragment.data += bytes;
+    fragment.left -= bytes;
+    if (fragment.left != 0) continue;
+    mailroom_.release(fragment);
+    if (inlet.backlog.empty()) {
+      inlet.current = nullptr;
+      ++state.empty_inlets;
+    } else {
+      inlet.current = &inlet.backlog.front();
+      inlet.backlog.pop_front();
+    }
+  }
+
+  const auto wake = [this](TaskState& sleeper) {
+    if (sleeper.empty_inlets == 0 && !sleeper.done && !sleeper.is_linked()) ready.push_back(sleeper);
+  };
+  for (const TaskId successor : task.successors) wake(request.state(successor));
+  if (state.cursor != task.length) return wake(state);
+  state.done = true;
+  --request.unfinished;
+}
+
+/// Keeps each sender that has asked a window ahead of the cursor.
+[[gnu::cold, gnu::noinline]] void TaskRunner::renew_grants(TaskState& state) {
+  ScheduledRequest& request = *state.request;
+  for (const InletId inlet : state.task->inlets) {
+    InletState& stream = request.state(inlet);
+    Link* link = stream.asker;
+    if (link == nullptr || stream.granted > state.task->length ||
+        stream.granted >= state.cursor + link->credit() / 2)
+      continue;
+    if (!link->room_for_control()) {
+      if (!state.is_linked()) block(state, *link);
+      continue;
+    }
+    Label grant = label_for(request, Kind::grant, request.plan().inlets[index(inlet)].endpoint);
+    grant.size = state.cursor + link->credit();
+    Payload nothing{.serial = request.name.serial};
+    link->send(grant, nothing);
+    stream.granted = grant.size;
+  }
+}
+
+[[gnu::noinline]] void TaskRunner::block(TaskState& state, Link& link) {
+  link.blocked.push_back(state);
+  if (!link.is_linked()) congested.push_back(link);
+}
+
+[[gnu::noinline]] std::byte* TaskRunner::staging(std::size_t bytes) {
+  if (staging_.size() < bytes) staging_.resize(bytes);
+  return staging_.data();
+}
+
+}  // namespace hnbc::detail

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "engine/settings.hpp"
+#include "engine/transport/shared_memory.hpp"
+
+namespace hnbc::detail {
+
+/// How an engine's processes stand to each other. All of them hold the same.
+struct Topology {
+  /// For each process, the first of its node. A node here is a set of processes that all map each
+  /// other's arenas: those of one host, less any that HNBC_NODES or a refusal sets apart.
+  std::vector<PeerId> leaders;
+  bool crowded = false;  ///< on some host the ranks outnumber the processors that they may use
+  int refusal = 0;       ///< an errno that kept processes of one host from sharing memory
+
+  [[nodiscard]] std::size_t node_count() const;
+};
+
+struct Survey {
+  Topology topology;
+  std::unique_ptr<SharedMemory> shared_memory;  ///< null if this process is alone on its node
+};
+
+/// Collective and blocking: finds out who is where, and maps the arenas of this process's node.
+[[nodiscard]] Survey survey(MPI_Comm comm, const Settings& settings);
+
+}  // namespace hnbc::detail

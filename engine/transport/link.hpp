@@ -1,0 +1,100 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <optional>
+
+#include "operands/place.hpp"
+#include "requests/fragment.hpp"
+#include "requests/scheduled_request.hpp"
+
+namespace hnbc::detail {
+
+/// A process, numbered as in the engine's communicator.
+enum class PeerId : std::uint32_t {};
+
+/// No envelope other than data carries more than this.
+inline constexpr std::size_t longest_notice = 512;
+
+/// Every link takes a fragment of this many bytes sooner or later, however short it is of memory.
+constexpr std::size_t least_fragment(std::size_t chunk_bytes) {
+  return std::min(longest_notice, chunk_bytes / 4);
+}
+
+inline constexpr std::size_t no_room = std::numeric_limits<std::size_t>::max();
+
+/// One fragment on its way to one or more links.
+struct Payload {
+  Serial serial{};
+  Place from{};
+  std::size_t length = 0;
+  /// Kept unfinished until the bytes no longer need this rank in order to arrive.
+  ScheduledRequest* owner = nullptr;
+  /// Set by the first link that writes them where its siblings' readers can see them too.
+  std::optional<std::uint8_t> chunk{};
+};
+
+/// The way to one peer. Data arrives in the order in which it was sent.
+///
+/// A receiver always takes what arrives, and parks what it cannot use yet. Credit bounds that: a sender
+/// spends it on data, and gets it back when the receiver has used the data.
+class Link : public QueueHook {
+ public:
+  Link(const Link&) = delete;
+  Link& operator=(const Link&) = delete;
+
+  /// How many of `wanted` bytes of data can go now in one fragment; no_room if the sender must wait.
+  /// The wait ends if the peer keeps making progress, whatever it has parked.
+  [[nodiscard]] virtual std::size_t room(std::size_t wanted) = 0;
+  /// Whether an envelope other than data can go now.
+  [[nodiscard]] virtual bool room_for_control() = 0;
+  /// Sends what there is room for. Throws Error and std::bad_alloc, with nothing sent.
+  virtual void send(const Label& label, Payload& payload) = 0;
+  /// Takes back a fragment that this link delivered.
+  virtual void release(const Fragment& fragment) noexcept = 0;
+
+  [[nodiscard]] bool has_credit(std::size_t bytes) {
+    const std::uint64_t needed = spent_ + price(bytes);
+    return needed <= returned_ + credit_ || needed <= (returned_ = credit_returned()) + credit_;
+  }
+  void spend_credit(std::size_t bytes) { spent_ += price(bytes); }
+  /// Also how far ahead a receiver grants.
+  [[nodiscard]] std::size_t credit() const { return credit_; }
+
+  /// Tasks that wait for room, oldest first.
+  Queue<TaskState> blocked;
+
+ protected:
+  explicit Link(std::size_t credit) : credit_{credit} {}
+  ~Link() = default;
+
+  static std::uint64_t price(std::size_t bytes) { return bytes + sizeof(Fragment) + sizeof(Envelope); }
+  static std::uint64_t refund(const Envelope& used) {
+    return used.label.kind == Kind::data ? price(used.length) : 0;
+  }
+
+  /// All the credit that the peer has given back so far.
+  [[nodiscard]] virtual std::uint64_t credit_returned() = 0;
+
+ private:
+  std::size_t credit_;
+  std::uint64_t spent_ = 0;
+  std::uint64_t returned_ = 0;
+};
+
+/// Where a transport reports what has happened.
+class Receiver {
+ public:
+  /// Takes over the fragment, and answers whether the transport should go on polling. If it throws,
+  /// the fragment has not been taken and will be offered again.
+  virtual bool accept(Fragment& fragment) = 0;
+  /// A send that kept `owner` unfinished has ended.
+  virtual void sent(ScheduledRequest& owner) noexcept = 0;
+
+ protected:
+  ~Receiver() = default;
+};
+
+}  // namespace hnbc::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/transport/messages.hpp"
+#include "engine/transport/shared_memory.hpp"
+
+namespace hnbc::detail {
+
+/// A link to every other process of an engine: shared memory on its node, and MPI messages beyond.
+class Network {
+ public:
+  /// Either transport is null if no pair of processes needs it.
+  Network(std::size_t peers, std::unique_ptr<SharedMemory> shared_memory, std::unique_ptr<Messages> messages)
+      : shared_memory_{std::move(shared_memory)}, messages_{std::move(messages)}, links_(peers) {
+    if (!shared_memory_) return;
+    for (const auto& link : shared_memory_->links()) links_[index(link->peer())] = link.get();
+  }
+
+  [[nodiscard]] Link& link(PeerId peer) {
+    Link*& link = links_[index(peer)];
+    if (link == nullptr) [[unlikely]]
+      link = &messages_->link(peer);
+    return *link;
+  }
+
+  bool poll(Receiver& receiver) {
+    const bool worked = shared_memory_ && shared_memory_->poll(receiver);
+    return (messages_ && messages_->poll(receiver)) || worked;
+  }
+
+  void disown(ScheduledRequest& owner) noexcept {
+    if (messages_) messages_->disown(owner);
+  }
+
+  /// Ends all use of the links, and gives up the transport that must outlive the engine, if there is one.
+  [[nodiscard]] std::unique_ptr<Messages> close() {
+    shared_memory_.reset();
+    return std::move(messages_);
+  }
+
+ private:
+  std::unique_ptr<SharedMemory> shared_memory_;
+  std::unique_ptr<Messages> messages_;
+  std::vector<Link*> links_;
+};
+
+}  // namespace hnbc::detail

@@ -1,0 +1,148 @@
+#include "engine/transport/shared_memory.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace hnbc::detail {
+namespace {
+
+/// How many chunks one peer may hold.
+constexpr int chunk_window = 8;
+/// How long a sender waits for a chunk before it takes the ring instead.
+constexpr std::chrono::milliseconds chunk_patience{1};
+
+constexpr std::size_t links_per_poll = 16;
+constexpr int records_per_poll = 32;
+
+/// For a counter with one writer, which needs no atomic read-modify-write.
+std::uint64_t own_value(const std::atomic<std::uint64_t>& counter) {
+  return counter.load(std::memory_order_relaxed);
+}
+
+}  // namespace
+
+SharedMemoryLink::SharedMemoryLink(SharedMemory& transport, Neighbour neighbour)
+    : Link{2 * chunk_window * transport.map_.chunk_bytes()},
+      transport_{transport},
+      neighbour_{std::move(neighbour)},
+      longest_inline_{std::min(transport.map_.longest_record(), transport.map_.chunk_bytes() / 4)},
+      out_{transport.arena_.data() + transport.map_.ring(neighbour_.slot), transport.map_.ring_cells()},
+      their_receipts_{
+          *reinterpret_cast<Receipts*>(transport.arena_.data() + transport.map_.receipts(neighbour_.slot))},
+      writer_{neighbour_.distance},
+      in_{neighbour_.arena.data() + transport.map_.ring(transport.self_), transport.map_.ring_cells()},
+      my_receipts_{
+          *reinterpret_cast<Receipts*>(neighbour_.arena.data() + transport.map_.receipts(transport.self_))} {}
+
+inline bool SharedMemoryLink::ring_has_room(std::size_t payload) {
+  return out_.fits(payload, cells_consumed_) ||
+         out_.fits(payload, cells_consumed_ = their_receipts_.cells.load(std::memory_order_acquire));
+}
+
+std::size_t SharedMemoryLink::room(std::size_t wanted) {
+  if (wanted > longest_inline_) return room_for_long(wanted);
+  return ring_has_room(wanted) ? wanted : no_room;
+}
+
+[[gnu::noinline]] std::size_t SharedMemoryLink::room_for_long(std::size_t wanted) {
+  if (!chunk_available()) return out_of_patience() ? room(longest_inline_) : no_room;
+  starved_since_.reset();
+  return ring_has_room(0) ? std::min(wanted, transport_.map_.chunk_bytes()) : no_room;
+}
+
+bool SharedMemoryLink::chunk_available() {
+  if (std::popcount(chunks_lent_) >= chunk_window) {
+    collect_chunks();
+    if (std::popcount(chunks_lent_) >= chunk_window) return false;
+  }
+  if (transport_.free_chunks_ == 0) {
+    for (const auto& link : transport_.links_) link->collect_chunks();
+  }
+  return transport_.free_chunks_ != 0;
+}
+
+bool SharedMemoryLink::out_of_patience() {
+  const Clock::time_point now = Clock::now();
+  if (!starved_since_) starved_since_ = now;
+  return now - *starved_since_ > chunk_patience;
+}
+
+void SharedMemoryLink::collect_chunks() {
+  if (chunks_lent_ == 0) return;
+  std::uint64_t returned = chunks_flipped_ ^ their_receipts_.chunks.load(std::memory_order_acquire);
+  chunks_flipped_ ^= returned;
+  chunks_lent_ ^= returned;
+  for (; returned != 0; returned &= returned - 1) {
+    const int chunk = std::countr_zero(returned);
+    if (--transport_.readers_[chunk] == 0) transport_.free_chunks_ |= std::uint64_t{1} << chunk;
+  }
+}
+
+void SharedMemoryLink::send(const Label& label, Payload& payload) {
+  if (payload.length > longest_inline_ && label.kind == Kind::data) return send_in_chunk(label, payload);
+  out_.write(label, payload, no_chunk);
+}
+
+[[gnu::noinline]] void SharedMemoryLink::send_in_chunk(const Label& label, Payload& payload) {
+  if (!payload.chunk) {
+    // The lowest free chunk, so that a quiet node touches few pages.
+    payload.chunk = static_cast<std::uint8_t>(std::countr_zero(transport_.free_chunks_));
+    transport_.free_chunks_ &= transport_.free_chunks_ - 1;
+    writer_.write(transport_.arena_.data() + transport_.map_.chunk(*payload.chunk), payload.from,
+                  payload.length);
+  }
+  ++transport_.readers_[*payload.chunk];
+  chunks_lent_ |= std::uint64_t{1} << *payload.chunk;
+  out_.write(label, payload, *payload.chunk);
+}
+
+inline SharedMemoryLink::Polled SharedMemoryLink::poll(Receiver& receiver) {
+  for (int taken = 0; taken < records_per_poll; ++taken) {
+    const Envelope* envelope = in_.peek();
+    if (envelope == nullptr) return taken == 0 ? Polled::nothing : Polled::something;
+
+    const bool in_chunk = envelope->chunk != no_chunk;
+    const std::size_t length = envelope->length;
+    const std::byte* data = in_chunk ? neighbour_.arena.data() + transport_.map_.chunk(envelope->chunk)
+                                     : reinterpret_cast<const std::byte*>(envelope + 1);
+    Fragment fragment{*this, *envelope, data, in_chunk};
+    const bool go_on = receiver.accept(fragment);
+    in_.pop(in_chunk ? 0 : length);
+    my_receipts_.cells.store(in_.position(), std::memory_order_release);
+    if (!go_on) return Polled::enough;
+    // One chunk at a time, so that sending and receiving take turns.
+    if (in_chunk) break;
+  }
+  return Polled::something;
+}
+
+void SharedMemoryLink::release(const Fragment& fragment) noexcept {
+  my_receipts_.credit.store(own_value(my_receipts_.credit) + refund(*fragment.envelope),
+                            std::memory_order_release);
+  if (fragment.lent) {
+    const std::uint64_t bit = std::uint64_t{1} << fragment.envelope->chunk;
+    my_receipts_.chunks.store(own_value(my_receipts_.chunks) ^ bit, std::memory_order_release);
+  }
+}
+
+SharedMemory::SharedMemory(const ArenaMap& map, Slot self, Arena own, std::vector<Neighbour> neighbours)
+    : map_{map}, self_{self}, arena_{std::move(own)} {
+  for (Neighbour& neighbour : neighbours) {
+    links_.push_back(std::make_unique<SharedMemoryLink>(*this, std::move(neighbour)));
+  }
+}
+
+bool SharedMemory::poll(Receiver& receiver) {
+  using Polled = SharedMemoryLink::Polled;
+  bool worked = false;
+  for (std::size_t turns = std::min(links_.size(), links_per_poll); turns != 0; --turns) {
+    SharedMemoryLink& link = *links_[next_to_poll_];
+    if (++next_to_poll_ == links_.size()) next_to_poll_ = 0;
+    const Polled polled = link.poll(receiver);
+    if (polled == Polled::enough) return true;
+    worked |= polled == Polled::something;
+  }
+  return worked;
+}
+
+}  // namespace hnbc::detail

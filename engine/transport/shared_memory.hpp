@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/transport/arena.hpp"
+#include "engine/transport/arena_map.hpp"
+#include "engine/transport/chunk_writer.hpp"
+#include "engine/transport/link.hpp"
+#include "engine/transport/ring.hpp"
+
+namespace hnbc::detail {
+
+class SharedMemory;
+
+/// A process whose arena this one has mapped, and the other way round.
+struct Neighbour {
+  PeerId peer;
+  Slot slot;
+  Arena arena;
+  ChunkWriter::Reader distance;
+};
+
+/// Short fragments travel in the pair's ring. Long ones go in a chunk of the sender, and the ring
+/// carries only their envelope. When chunks do not come back, long data too takes the ring, in pieces.
+class SharedMemoryLink final : public Link {
+ public:
+  SharedMemoryLink(SharedMemory& transport, Neighbour neighbour);
+
+  [[nodiscard]] PeerId peer() const { return neighbour_.peer; }
+
+  std::size_t room(std::size_t wanted) override;
+  bool room_for_control() override { return ring_has_room(longest_notice); }
+  void send(const Label& label, Payload& payload) override;
+  void release(const Fragment& fragment) noexcept override;
+
+ private:
+  friend class SharedMemory;
+  using Clock = std::chrono::steady_clock;
+
+  enum class Polled : std::uint8_t { nothing, something, enough };
+  Polled poll(Receiver& receiver);
+
+  std::uint64_t credit_returned() override { return their_receipts_.credit.load(std::memory_order_acquire); }
+  bool ring_has_room(std::size_t payload);
+  std::size_t room_for_long(std::size_t wanted);
+  bool chunk_available();
+  bool out_of_patience();
+  void collect_chunks();
+  void send_in_chunk(const Label& label, Payload& payload);
+
+  SharedMemory& transport_;
+  Neighbour neighbour_;
+  std::size_t longest_inline_;
+
+  RingWriter out_;
+  const Receipts& their_receipts_;
+  std::uint64_t cells_consumed_ = 0;  ///< as last seen
+  std::uint64_t chunks_lent_ = 0;     ///< the chunks that the peer holds, as last seen
+  std::uint64_t chunks_flipped_ = 0;  ///< its receipts for chunks, as last seen
+  std::optional<Clock::time_point> starved_since_;
+  ChunkWriter writer_;
+
+  RingReader in_;
+  Receipts& my_receipts_;
+};
+
+/// The links to the processes that share memory with this one.
+class SharedMemory {
+ public:
+  SharedMemory(const ArenaMap& map, Slot self, Arena own, std::vector<Neighbour> neighbours);
+
+  [[nodiscard]] const std::vector<std::unique_ptr<SharedMemoryLink>>& links() const { return links_; }
+  /// Does a bounded amount of work, and answers whether there was any.
+  bool poll(Receiver& receiver);
+
+ private:
+  friend class SharedMemoryLink;
+
+  ArenaMap map_;
+  Slot self_;
+  Arena arena_;
+  std::vector<std::unique_ptr<SharedMemoryLink>> links_;
+  std::size_t next_to_poll_ = 0;
+  std::uint64_t free_chunks_ = ~std::uint64_t{0};
+  std::array<std::uint32_t, ArenaMap::chunk_count> readers_{};
+};
+
+}  // namespace hnbc::detail

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <boost/intrusive/slist.hpp>
+#include <cstddef>
+#include <cstdint>
+
+#include "requests/name.hpp"
+#include "schedules/plan.hpp"
+
+namespace hnbc::detail {
+
+class Link;
+
+enum class Kind : std::uint8_t {
+  data,     ///< the next bytes of a message
+  ask,      ///< the sender is out of credit, and waits for grants for this message
+  grant,    ///< the receiver has started, and takes this message up to byte `size`
+  failure,  ///< the sender's request failed; `ordinal` is the Fault and the payload the reason
+  credit,   ///< between two ends of a link only: `size` bytes of credit have come back in all
+};
+
+/// The part of an envelope that is the same each time that a message is sent.
+struct Label {
+  std::uint64_t size;  ///< for data and asks, the size that both ranks must agree on
+  Rank sender;
+  Ordinal ordinal;
+  ContextId context;
+  Signature signature;
+  Kind kind;
+};
+
+/// The head of everything that one engine sends to another.
+struct Envelope {
+  std::uint32_t stamp;        ///< belongs to the link
+  std::uint32_t length : 24;  ///< of the payload
+  std::uint32_t chunk : 8;    ///< belongs to the link
+  Serial serial;
+  Label label;
+
+  [[nodiscard]] Name name() const { return {label.context, serial}; }
+};
+static_assert(sizeof(Envelope) == 40);
+
+/// An envelope that has arrived, and the part of its payload that is yet to be used.
+struct Fragment
+    : boost::intrusive::slist_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
+  Fragment(Link& from, const Envelope& head, const std::byte* payload, bool is_lent) noexcept
+      : link{&from}, envelope{&head}, data{payload}, left{head.length}, lent{is_lent} {}
+
+  Link* link;
+  const Envelope* envelope;
+  const std::byte* data;
+  std::size_t left;
+  bool lent;  ///< the payload stays put until the link gets it back; else it must be copied to be kept
+  bool parked = false;  ///< it lives in pool memory, not in the frame of its delivery
+};
+
+using FragmentQueue =
+    boost::intrusive::slist<Fragment, boost::intrusive::cache_last<true>, boost::intrusive::linear<true>,
+                            boost::intrusive::constant_time_size<false>>;
+
+}  // namespace hnbc::detail

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <boost/smart_ptr/intrusive_ptr.hpp>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "operands/fold.hpp"
+#include "operands/place.hpp"
+#include "requests/fragment.hpp"
+#include "requests/holdings.hpp"
+#include "schedules/plan.hpp"
+
+namespace hnbc::detail {
+
+/// The addresses that each start supplies.
+enum class Base : std::uint32_t { input, output, scratch };
+using Bases = std::array<std::uintptr_t, 3>;
+
+/// A place relative to one of them.
+struct Spot {
+  Base base;
+  Place relative;
+};
+
+struct BoundSource {
+  static constexpr auto no_inlet = static_cast<InletId>(-1);
+
+  InletId inlet;
+  Spot spot;  ///< if there is no inlet
+};
+
+/// An edge in bytes: the two tasks share `length` bytes, which begin at these positions of their cursors.
+struct BoundEdge {
+  TaskId before;
+  std::size_t mine;
+  std::size_t theirs;
+  std::size_t length;
+};
+
+struct BoundOutlet {
+  Link* link;
+  Label label;
+  OutletId id;
+};
+
+struct BoundTask {
+  std::size_t length;
+  std::size_t unit;   ///< it moves in multiples of this
+  std::size_t grain;  ///< and by at most this much in one turn
+  std::span<const BoundSource> sources;
+  const Spot* store;
+  std::span<BoundOutlet> outlets;
+  std::span<const BoundEdge> edges;
+  std::span<const InletId> inlets;
+  std::span<const TaskId> successors;
+};
+
+/// A plan bound to a call's lengths and datatypes and to a communicator's links: all that two starts on
+/// different buffers have in common. It lives in pool memory, under the lock of its engine.
+struct Program {
+  explicit Program(Pool& in) noexcept : pool{in}, holdings{in} {}
+
+  Pool& pool;
+  Holdings holdings;  ///< the arrays below, and the datatypes that they point to
+  std::size_t references = 0;
+
+  PlanPtr plan;
+  std::span<BoundTask> tasks;
+  std::size_t inlet_count = 0;
+  std::size_t outlet_count = 0;
+  std::size_t scratch_bytes = 0;
+
+  Kernel kernel = nullptr;
+  std::size_t unit = 1;
+  std::size_t size = 0;  ///< the length in bytes that all ranks must agree on
+  Signature signature;
+  bool addressed = false;  ///< whether the outlets' labels have their contexts, which the handshake brings
+
+  friend void intrusive_ptr_add_ref(Program* program) noexcept { ++program->references; }
+  friend void intrusive_ptr_release(Program* program) noexcept {
+    if (--program->references == 0) [[unlikely]]
+      destroy(*program);
+  }
+
+ private:
+  [[gnu::noinline]] static void destroy(Program& program) noexcept {
+    Pool& pool = program.pool;
+    program.~Program();
+    pool.free(&program, sizeof(Program));
+  }
+};
+
+using ProgramPtr = boost::intrusive_ptr<Program>;
+
+/// Throws std::bad_alloc.
+[[nodiscard]] inline ProgramPtr make_program(Pool& pool) {
+  return new (pool.allocate(sizeof(Program))) Program{pool};
+}
+
+}  // namespace hnbc::detail

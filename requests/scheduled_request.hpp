@@ -1,0 +1,119 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "requests/collective_request.hpp"
+#include "requests/fragment.hpp"
+
+namespace hnbc::detail {
+
+class ScheduledRequest;
+
+/// How far one task has come. While it can go on, or waits for a link, it sits in a queue.
+struct TaskState : QueueHook {
+  TaskState(ScheduledRequest& of, const BoundTask& bound) noexcept
+      : request{&of}, task{&bound}, empty_inlets{static_cast<std::uint32_t>(bound.inlets.size())} {}
+
+  ScheduledRequest* request;
+  const BoundTask* task;
+  std::size_t cursor = 0;
+  std::uint32_t empty_inlets;
+  bool must_grant = false;  ///< one of its senders has asked
+  bool done = false;
+};
+
+struct InletState {
+  Fragment* current = nullptr;
+  FragmentQueue backlog;
+  std::size_t arrived = 0;
+  Link* asker = nullptr;    ///< set once the sender has asked
+  std::size_t granted = 0;  ///< how many bytes it has been told to send
+};
+
+struct OutletState {
+  std::size_t granted = 0;
+  bool asked = false;
+};
+
+/// A collective request that runs a program. It and its cursors share one block of pool memory.
+class ScheduledRequest final : public CollectiveRequest {
+ public:
+  /// Throws std::bad_alloc.
+  [[nodiscard]] static ScheduledRequest& create(CommunicatorState& on, Serial serial, Program& program,
+                                                const Operands& operands, Holdings&& held) {
+    const std::byte* scratch = program.scratch_bytes == 0 ? nullptr : held.allocate(program.scratch_bytes);
+    return *new (program.pool.allocate(footprint(program)))
+        ScheduledRequest{on, serial, program, operands, scratch, std::move(held)};
+  }
+
+  /// No task of it is in a queue, and no inlet holds a fragment.
+  static void destroy(ScheduledRequest& request) noexcept {
+    Pool& pool = request.program->pool;
+    const std::size_t bytes = footprint(*request.program);
+    std::destroy(request.tasks().begin(), request.tasks().end());
+    std::destroy(request.inlets().begin(), request.inlets().end());
+    request.~ScheduledRequest();
+    pool.free(&request, bytes);
+  }
+
+  [[nodiscard]] const Plan& plan() const { return *program->plan; }
+  [[nodiscard]] std::span<TaskState> tasks() {
+    return {reinterpret_cast<TaskState*>(this + 1), program->tasks.size()};
+  }
+  [[nodiscard]] std::span<InletState> inlets() { return {inlets_, program->inlet_count}; }
+  [[nodiscard]] TaskState& state(TaskId id) { return tasks()[index(id)]; }
+  [[nodiscard]] InletState& state(InletId id) { return inlets_[index(id)]; }
+  [[nodiscard]] OutletState& state(OutletId id) { return outlets()[index(id)]; }
+
+  [[nodiscard]] std::uintptr_t base(Base which) const { return bases_[index(which)]; }
+  [[nodiscard]] Place place(const Spot& spot, std::size_t offset) const {
+    return {base(spot.base) + spot.relative.address, spot.relative.layout, spot.relative.offset + offset};
+  }
+
+  /// Notes that a rank has reported the failure itself, and so may be gone. Throws std::bad_alloc.
+  void note_told_by(Rank rank) {
+    if (told_by_ == nullptr) told_by_ = &holdings_.make<std::vector<Rank>>();
+    told_by_->push_back(rank);
+  }
+  [[nodiscard]] bool was_told_by(Rank rank) const {
+    return told_by_ != nullptr && std::ranges::find(*told_by_, rank) != told_by_->end();
+  }
+
+  /// Tasks that are not done, and sends that a link has yet to finish.
+  std::size_t unfinished;
+  /// How many ranks need no more word of this request's failure.
+  std::uint32_t ranks_told = 0;
+  bool lingering = false;
+
+ private:
+  ScheduledRequest(CommunicatorState& on, Serial serial, Program& to_run, const Operands& operands,
+                   const std::byte* scratch, Holdings&& held) noexcept
+      : CollectiveRequest{on, serial, to_run, operands.op_state, std::move(held)},
+        unfinished{to_run.tasks.size()},
+        bases_{operands.input, operands.output, reinterpret_cast<std::uintptr_t>(scratch)} {
+    TaskState* task = tasks().data();
+    for (const BoundTask& bound : to_run.tasks) new (task++) TaskState{*this, bound};
+    inlets_ = reinterpret_cast<InletState*>(task);
+    std::uninitialized_default_construct_n(inlets_, to_run.inlet_count);
+    std::uninitialized_default_construct_n(outlets(), to_run.outlet_count);
+  }
+  ~ScheduledRequest() = default;
+
+  static std::size_t footprint(const Program& program) {
+    return sizeof(ScheduledRequest) + program.tasks.size() * sizeof(TaskState) +
+           program.inlet_count * sizeof(InletState) + program.outlet_count * sizeof(OutletState);
+  }
+  [[nodiscard]] OutletState* outlets() {
+    return reinterpret_cast<OutletState*>(inlets_ + program->inlet_count);
+  }
+
+  Bases bases_;
+  InletState* inlets_;
+  std::vector<Rank>* told_by_ = nullptr;
+};
+
+}  // namespace hnbc::detail
