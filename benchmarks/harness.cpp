@@ -1,0 +1,95 @@
+// Google Benchmark under mpiexec. Every rank runs the same fixed number of rounds, and rank 0 reports.
+
+#include "harness.hpp"
+
+#include <benchmark/benchmark.h>
+
+#include <cmath>
+#include <cstdio>
+#include <map>
+#include <optional>
+
+namespace hnbc::bench {
+namespace {
+
+constexpr int rounds = 7;
+
+std::optional<Engine> engine;
+
+/// For each family and rival, its time over hnbc's in each cell.
+std::map<std::pair<std::string, std::string>, std::vector<double>> ratios;
+
+void print_summary() {
+  std::printf("\nTime as a multiple of hnbc's\n%-32s %-12s %6s %8s %8s\n", "family", "contender", "cells",
+              "geomean", "least");
+  for (const auto& [key, cells] : ratios) {
+    double logs = 0;
+    for (const double ratio : cells) logs += std::log(ratio);
+    std::printf("%-32s %-12s %6zu %8.2f %8.2f\n", key.first.c_str(), key.second.c_str(), cells.size(),
+                std::exp(logs / static_cast<double>(cells.size())), *std::ranges::min_element(cells));
+  }
+}
+
+class Silent final : public benchmark::BenchmarkReporter {
+ public:
+  bool ReportContext(const Context& /*context*/) override { return true; }
+  void ReportRuns(const std::vector<Run>& /*runs*/) override {}
+};
+
+}  // namespace
+
+void add_race(const std::string& family, const std::string& cell, std::function<Job()> make_job,
+              int operations) {
+  const auto body = [family, operations, make = std::move(make_job)](benchmark::State& state) {
+    Race race{make()};
+    for ([[maybe_unused]] const auto once : state) {
+      for (int round = 0; round < rounds; ++round) race.run_round();
+      state.SetIterationTime(race.median(0) / operations);
+    }
+    for (std::size_t rival = 1; rival < race.contenders().size(); ++rival) {
+      const std::string& name = race.contenders()[rival].name;
+      const double ratio = race.median(rival) / race.median(0);
+      state.counters[name] = ratio;
+      ratios[{family, name}].push_back(ratio);
+    }
+  };
+  benchmark::RegisterBenchmark((family + "/" + cell).c_str(), body)
+      ->UseManualTime()
+      ->Iterations(1)
+      ->Unit(benchmark::kNanosecond);
+}
+
+int world_rank() {
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
+int world_size() {
+  int size = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &size);
+  return size;
+}
+
+Engine& world_engine() { return *engine; }
+
+}  // namespace hnbc::bench
+
+int main(int argc, char** argv) {
+  namespace bench = hnbc::bench;
+  MPI_Init(&argc, &argv);
+  bench::engine.emplace(MPI_COMM_WORLD);
+  bench::add_allreduce_races();
+  bench::add_engine_races();
+
+  benchmark::Initialize(&argc, argv);
+  if (bench::world_rank() == 0) {
+    benchmark::RunSpecifiedBenchmarks();
+    bench::print_summary();
+  } else {
+    bench::Silent silent;
+    benchmark::RunSpecifiedBenchmarks(&silent);
+  }
+  bench::engine.reset();
+  return MPI_Finalize();
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstddef>
+#include <functional>
+#include <string>
+
+#include "hnbc/engine.hpp"
+#include "race.hpp"
+
+namespace hnbc::bench {
+
+/// Registers a race with Google Benchmark as `family/cell`. Its first contender is hnbc's, and gives the
+/// benchmark its time; the others appear as multiples of that. `operations` is how many one run makes.
+void add_race(const std::string& family, const std::string& cell, std::function<Job()> make_job,
+              int operations = 1);
+
+[[nodiscard]] int world_rank();
+[[nodiscard]] int world_size();
+[[nodiscard]] Engine& world_engine();
+
+/// Makes an MPI call that starts a request, and waits for that.
+template <class Start>
+void start_and_wait(Start start) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  start(&request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
+// Each file of benchmarks has one of these.
+void add_allreduce_races();
+void add_engine_races();
+
+}  // namespace hnbc::bench
