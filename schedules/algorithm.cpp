@@ -1,17 +1,41 @@
 #include "schedules/algorithm.hpp"
 
+#include <iterator>
+
 #include "schedules/algorithm_table.hpp"
 
 namespace hnbc::detail {
 
 std::string_view name_of(Collective collective) {
-  switch (collective) {
-    case Collective::allreduce:
-      return "allreduce";
-  }
-  return "unknown collective";
+  static constexpr std::string_view names[] = {"barrier",
+                                               "bcast",
+                                               "reduce",
+                                               "allreduce",
+                                               "reduce_scatter",
+                                               "reduce_scatter_block",
+                                               "scan",
+                                               "exscan",
+                                               "gather",
+                                               "gatherv",
+                                               "scatter",
+                                               "scatterv",
+                                               "allgather",
+                                               "allgatherv",
+                                               "alltoall",
+                                               "alltoallv",
+                                               "alltoallw",
+                                               "neighbor_allgather",
+                                               "neighbor_allgatherv",
+                                               "neighbor_alltoall",
+                                               "neighbor_alltoallv",
+                                               "neighbor_alltoallw"};
+  static_assert(std::size(names) == collective_count);
+  return index(collective) < collective_count ? names[index(collective)] : "unknown collective";
 }
 
-std::span<const Algorithm> algorithms() { return algorithm_table; }
+std::span<const Algorithm> algorithms() {
+  static_assert(std::size(table::rows) < 256);
+  return table::rows;
+}
 
 }  // namespace hnbc::detail

@@ -18,10 +18,13 @@ namespace hnbc::detail {
 /// The builder trusts its caller: it is the verifier that checks algorithms.
 class Builder {
  public:
-  explicit Builder(std::uint32_t split = 1) { schedule_.split = split; }
+  explicit Builder(Pieces split = uncut) { schedule_.split = split; }
 
   /// A new scratch buffer with the blocks of `model`. It costs nothing if fusion leaves it unused.
   Region scratch_like(Region model);
+
+  /// A new scratch buffer of `count` blocks like `block`, whose side must have only blocks of one length.
+  Region scratch_row(Region block, std::uint32_t count);
 
   void send(Region data, Rank to);
 
@@ -36,7 +39,13 @@ class Builder {
   /// Adds no step if the two regions are the same.
   Region copy(Region data, Region into);
 
-  void next_round() { ++round_; }
+  void next_round() { round_starts_.push_back(schedule_.steps.size()); }
+
+  /// Holds the next step back until the round `ago` before this one is wholly done, if there was one.
+  void await_round(std::uint32_t ago);
+
+  /// Holds the next step back until all steps so far are wholly done.
+  void await_all() { await_steps(0, schedule_.steps.size()); }
 
   Schedule finish() && { return std::move(schedule_); }
 
@@ -45,12 +54,18 @@ class Builder {
 
   static Endpoint next_message(MessageCounts& counts, Rank peer) { return {peer, Ordinal{counts[peer]++}}; }
   void add(Step step);
+  void await_steps(std::uint32_t first, std::uint32_t end);
 
   Schedule schedule_;
   Hazards hazards_;
   MessageCounts sent_;
   MessageCounts received_;
-  std::uint32_t round_ = 0;
+  std::vector<std::uint32_t> round_starts_{0};  ///< the first step of each round
+  std::vector<std::uint32_t> awaited_;          ///< by the next step
 };
+
+/// The two usual signatures of an algorithm, for those that take another as a parameter.
+using Rootless = void (*)(Builder&, const Group&, Region input, Region output);
+using Rooted = void (*)(Builder&, const Group&, Rank root, Region input, Region output);
 
 }  // namespace hnbc::detail

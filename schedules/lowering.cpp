@@ -58,6 +58,9 @@ Task task_of(const Draft& draft, const Plan& plan) {
   for (const Endpoint& receiver : draft.receivers) {
     task.outlets.push_back(*find_port<OutletId>(plan.outlets, receiver));
   }
+  for (const std::uint32_t awaited : draft.after) task.after.push_back(TaskId{awaited});
+  std::sort(task.after.begin(), task.after.end());
+  task.after.erase(std::unique(task.after.begin(), task.after.end()), task.after.end());
   return task;
 }
 
@@ -72,9 +75,18 @@ void add_edges(std::vector<Task>& tasks) {
           dependency.hazard == Hazard::read_after_write ? reads[dependency.operand] : *task.store;
       task.edges.push_back(
           {TaskId{dependency.before}, dependency.shared, mine.first, dependency.their_first});
-      std::vector<TaskId>& successors = tasks[dependency.before].successors;
-      if (successors.empty() || successors.back() != TaskId{i}) successors.push_back(TaskId{i});
     }
+  }
+}
+
+void add_successors(std::vector<Task>& tasks) {
+  for (std::uint32_t i = 0; i < tasks.size(); ++i) {
+    const auto follow = [&](TaskId before) {
+      std::vector<TaskId>& successors = tasks[index(before)].successors;
+      if (successors.empty() || successors.back() != TaskId{i}) successors.push_back(TaskId{i});
+    };
+    for (const Edge& edge : tasks[i].edges) follow(edge.before);
+    for (const TaskId before : tasks[i].after) follow(before);
   }
 }
 
@@ -99,6 +111,7 @@ Plan lower(const Schedule& schedule, Fusion fusion) {
   plan.tasks.reserve(drafts.size());
   for (const Draft& draft : drafts) plan.tasks.push_back(task_of(draft, plan));
   add_edges(plan.tasks);
+  add_successors(plan.tasks);
   plan.starters = starters_of(plan.tasks);
   return plan;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <compare>
@@ -54,10 +55,16 @@ struct Edge {
 struct Task {
   std::vector<Source> sources;
   std::optional<Region> store;
-  std::vector<OutletId> outlets;
+  std::vector<OutletId> outlets;  ///< each to another rank
   std::vector<Edge> edges;
-  std::vector<TaskId> successors;  ///< the tasks that have an edge to this one, each once
+  std::vector<TaskId> after;       ///< earlier tasks that must be wholly done before this one moves at all
+  std::vector<TaskId> successors;  ///< the tasks that have an edge to this one or come `after` it, each once
 };
+
+/// By Side, into how many near-equal blocks the call's single vector is cut. 1 where it has blocks of its
+/// own.
+using Pieces = std::array<std::uint32_t, 2>;
+inline constexpr Pieces uncut{1, 1};
 
 /// One rank's part of a collective, ready to run. Immutable, and free of addresses and lengths.
 /// Its count of references is guarded by the lock of the engine that holds it.
@@ -67,7 +74,7 @@ struct Plan : boost::intrusive_ref_counter<Plan, boost::thread_unsafe_counter> {
   std::vector<Port> inlets;      ///< sorted by endpoint
   std::vector<Port> outlets;     ///< sorted by endpoint
   std::vector<Region> scratch;   ///< the extent of each scratch buffer that fusion left
-  std::uint32_t split = 1;       ///< how many near-equal blocks a call's single vector is cut into
+  Pieces split = uncut;
 };
 
 using PlanPtr = boost::intrusive_ptr<const Plan>;

@@ -9,12 +9,9 @@
 namespace hnbc::detail {
 
 Schedule schedule_of(const Problem& problem) {
-  const std::uint32_t split = blocks_for(problem.algorithm->split, problem.ranks);
-  const Region output{BufferId::output, Side::output, 0, split};
-  const Region input = problem.in_place ? output : Region{BufferId::input, Side::input, 0, split};
-
-  Builder builder{split};
-  problem.algorithm->build(builder, {Group{problem.ranks, problem.self}, problem.root, input, output});
+  const Arguments call = arguments_of(problem);
+  Builder builder{call.split};
+  problem.algorithm->build(builder, call);
   return std::move(builder).finish();
 }
 

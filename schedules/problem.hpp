@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 
 #include "schedules/algorithm.hpp"
+#include "schedules/neighbourhood.hpp"
 #include "schedules/plan.hpp"
 
 namespace hnbc::detail {
@@ -12,14 +14,18 @@ struct Schedule;
 /// Whether lowering may join steps. Fused steps fold a fragment at a time, so an element must fit in one.
 enum class Fusion : bool { off, on };
 
-/// All that a plan depends on.
+/// All that a plan depends on. On an intercommunicator the ranks of both groups are numbered in one row;
+/// those that share the root's group have nothing to do, and no problem.
 struct Problem {
   const Algorithm* algorithm;
   Rank self;
   std::uint32_t ranks;
   Rank root;
-  bool in_place;
+  bool in_place;  ///< on this rank; no message depends on it
   Fusion fusion;
+  std::uint32_t first_group = 0;  ///< how many ranks form an intercommunicator's first group; else 0
+  std::shared_ptr<const Neighbourhood>
+      neighbourhood{};  ///< for neighbourhood collectives; compared by identity
 
   friend bool operator==(const Problem&, const Problem&) = default;
 };

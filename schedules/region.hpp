@@ -38,6 +38,9 @@ struct Blocks {
   std::uint32_t first = 0;
   std::uint32_t count = 0;
 
+  [[nodiscard]] constexpr std::uint32_t end() const { return first + count; }
+  [[nodiscard]] constexpr bool contains(std::uint32_t block) const { return first <= block && block < end(); }
+
   friend bool operator==(const Blocks&, const Blocks&) = default;
 };
 
@@ -64,5 +67,10 @@ struct Region {
 
   friend bool operator==(const Region&, const Region&) = default;
 };
+
+/// The first `count` blocks of one side of the call.
+constexpr Region blocks_of(Side side, std::size_t count) {
+  return {buffer_of(side), side, 0, static_cast<std::uint32_t>(count)};
+}
 
 }  // namespace hnbc::detail

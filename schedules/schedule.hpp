@@ -17,15 +17,16 @@ struct Step {
   std::vector<Region> reads{};    ///< what is sent or copied, or an op's operands in order
   std::optional<Region> write{};  ///< absent for a send
   std::vector<Endpoint> peers{};  ///< a send's receivers, or a recv's one sender
-  std::uint32_t round = 0;        ///< describes the algorithm; only `after` orders steps
-  std::vector<Dependency> after{};
+  std::uint32_t round = 0;        ///< describes the algorithm, and orders nothing
+  std::vector<Dependency> dependencies{};
+  std::vector<std::uint32_t> after{};  ///< earlier steps that must be wholly done before this one moves
 };
 
 /// One rank's part of a collective, as its algorithm wrote it.
 struct Schedule {
   std::vector<Step> steps;  ///< in build order
   std::uint32_t scratch_buffers = 0;
-  std::uint32_t split = 1;  ///< as in Plan
+  Pieces split = uncut;
 };
 
 }  // namespace hnbc::detail

@@ -1,5 +1,8 @@
 #include "schedules/selection.hpp"
 
+#include <algorithm>
+#include <initializer_list>
+#include <iterator>
 #include <limits>
 #include <optional>
 #include <stdexcept>
@@ -9,60 +12,176 @@
 namespace hnbc::detail {
 namespace {
 
+using enum Collective;
+
 constexpr std::size_t kib = 1024;
 constexpr std::size_t mib = 1024 * kib;
 constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
-/// Which algorithm to use when. A condition that is left out always holds.
-struct Rule {
-  const Algorithm& use;
+/// Collectives that are chosen for alike.
+class Family {
+ public:
+  constexpr Family(Collective only) : members_{1U << index(only)} {}
+  constexpr Family(std::initializer_list<Collective> members) {
+    for (const Collective member : members) members_ |= 1U << index(member);
+  }
+
+  [[nodiscard]] constexpr bool has(Collective collective) const {
+    return (members_ >> index(collective) & 1) != 0;
+  }
+
+ private:
+  std::uint32_t members_ = 0;
+};
+
+constexpr Family reduce_scatters{reduce_scatter, reduce_scatter_block};
+constexpr Family scans{scan, exscan};
+constexpr Family gather_scatter{gather, scatter};
+constexpr Family allgathers{allgather, allgatherv};
+constexpr Family alltoalls{alltoall, alltoallv, alltoallw};
+constexpr Family neighbors{neighbor_allgather, neighbor_allgatherv, neighbor_alltoall, neighbor_alltoallv,
+                           neighbor_alltoallw};
+
+/// A condition that is left out always holds.
+struct Conditions {
   std::optional<bool> one_node{};
   std::optional<bool> crowded{};
   std::size_t max_ranks = unlimited;
   std::size_t max_bytes = unlimited;
-  std::size_t max_total = unlimited;  ///< of all ranks' bytes together
+  std::size_t max_share = unlimited;  ///< of the bytes divided by the ranks
+  std::size_t max_total = unlimited;  ///< of the bytes times the ranks
 };
 
-/// A name that is not in the table does not compile.
-constexpr const Algorithm& allreduce(std::string_view name) {
-  for (const Algorithm& algorithm : algorithm_table) {
-    if (algorithm.collective == Collective::allreduce && algorithm.name == name) return algorithm;
+struct Rule {
+  Family family;
+  std::string_view use;
+  Conditions when{};
+};
+
+/// The first rule wins whose conditions hold and whose algorithm applies to the op and the communicator.
+///
+/// Within a node a message is cheap and a hop is not, least of all where ranks wait for a core. A streamed
+/// tree or chain pays off once the vector has more fragments than the tree has levels, and a fragment is
+/// about 32 KiB within a node and 512 KiB between nodes. An algorithm that keeps scratch gets a limit on
+/// bytes.
+constexpr Rule rules[] = {
+    {barrier, "direct", {.max_ranks = 4}},
+    {barrier, "direct", {.one_node = true, .max_ranks = 16}},
+    {barrier, "direct", {.one_node = true, .crowded = true, .max_ranks = 64}},
+    {barrier, "dissemination"},
+    {barrier, "leaders_knomial"},
+
+    {bcast, "direct", {.max_ranks = 2}},
+    {bcast, "direct", {.one_node = true, .max_ranks = 32}},
+    {bcast, "knomial", {.one_node = true, .crowded = false, .max_bytes = 2 * kib}},
+    {bcast, "direct", {.one_node = true}},
+    {bcast, "knomial", {.max_bytes = 32 * kib}},
+    {bcast, "knomial", {.max_bytes = 1 * mib, .max_share = 4 * kib}},
+    {bcast, "binary", {.max_share = 4 * kib}},
+    {bcast, "scatter_allgather", {.max_share = 2 * mib}},
+    {bcast, "chain"},
+
+    {reduce, "direct", {.max_ranks = 2}},
+    {reduce, "direct", {.one_node = true, .max_ranks = 32, .max_total = 64 * kib}},
+    {reduce, "direct", {.one_node = true, .crowded = true, .max_ranks = 64}},
+    {reduce, "knomial", {.one_node = true, .max_share = 1 * kib}},
+    {reduce, "direct_shares", {.one_node = true}},
+    {reduce, "knomial", {.max_bytes = 32 * kib}},
+    {reduce, "circulant", {.max_bytes = 4 * mib}},
+    {reduce, "binary", {.max_share = 2 * mib}},
+    {reduce, "chain"},
+    {reduce, "binary"},
+
+    {allreduce, "recursive_doubling", {.max_ranks = 2}},
+    {allreduce, "direct", {.max_ranks = 2}},
+    {allreduce, "direct", {.one_node = true, .max_ranks = 16, .max_total = 32 * kib}},
+    {allreduce, "recursive_doubling", {.one_node = true, .max_bytes = 2 * kib}},
+    {allreduce, "leaders_knomial", {.one_node = true, .max_bytes = 2 * kib}},
+    {allreduce, "direct_shares", {.one_node = true}},
+    {allreduce, "recursive_doubling", {.max_bytes = 16 * kib}},
+    {allreduce, "leaders_knomial", {.max_bytes = 16 * kib}},
+    {allreduce, "circulant", {.max_bytes = 16 * mib}},
+    {allreduce, "ring"},
+    {allreduce, "direct_shares"},
+
+    {reduce_scatters, "direct", {.max_ranks = 3}},
+    {reduce_scatters, "direct", {.one_node = true, .max_ranks = 32}},
+    {reduce_scatters, "circulant", {.one_node = true, .crowded = false, .max_bytes = 256}},
+    {reduce_scatters, "direct", {.one_node = true}},
+    {reduce_scatters, "circulant", {.max_bytes = 64 * kib}},
+    {reduce_scatters, "ring"},
+    {reduce_scatters, "knomial", {.max_bytes = 256, .max_total = 1 * mib}},
+    {reduce_scatters, "direct"},
+    {reduce_scatters, "leaders", {.max_ranks = 16}},
+    {reduce_scatters, "leaders_binary"},
+
+    {scans, "chain", {.max_ranks = 2}},
+    {scans, "direct", {.one_node = true, .max_ranks = 16, .max_total = 32 * kib}},
+    {scans, "direct", {.one_node = true, .crowded = true, .max_ranks = 64, .max_total = 256 * kib}},
+    {scans, "doubling", {.one_node = true, .max_share = 16 * kib}},
+    {scans, "doubling", {.one_node = false, .max_share = 256 * kib}},
+    {scans, "chain"},
+
+    {gather_scatter, "direct", {.max_ranks = 8}},
+    {gather_scatter, "direct", {.one_node = true, .max_ranks = 64}},
+    {gather_scatter, "knomial", {.one_node = true, .crowded = false, .max_bytes = 256, .max_total = 4 * mib}},
+    {gather_scatter, "knomial", {.one_node = false, .max_bytes = 4 * kib, .max_total = 4 * mib}},
+    {gather_scatter, "direct"},
+    {{gatherv, scatterv}, "direct"},
+
+    {allgathers, "direct", {.max_ranks = 3}},
+    {allgathers, "direct", {.one_node = true, .max_ranks = 32}},
+    {allgathers, "circulant", {.one_node = true, .crowded = false, .max_bytes = 256}},
+    {allgathers, "direct", {.one_node = true}},
+    {allgathers, "circulant", {.max_bytes = 64 * kib}},
+    {allgathers, "ring"},
+    {allgathers, "direct"},
+
+    {alltoalls, "direct", {.max_ranks = 9}},
+    {alltoalls, "direct", {.one_node = true}},
+    {alltoall, "bruck", {.max_bytes = 512, .max_total = 1 * mib}},
+    {alltoalls, "pairwise"},
+
+    {neighbors, "direct"},
+};
+
+constexpr bool has_a_row_for_each_collective(const Rule& rule) {
+  for (std::size_t i = 0; i < collective_count; ++i) {
+    const auto collective = static_cast<Collective>(i);
+    const auto is_it = [&](const Algorithm& row) {
+      return row.collective == collective && row.name == rule.use;
+    };
+    if (rule.family.has(collective) && std::none_of(std::begin(table::rows), std::end(table::rows), is_it))
+      return false;
   }
-  throw std::invalid_argument{"no such algorithm"};
+  return true;
+}
+static_assert(std::all_of(std::begin(rules), std::end(rules), has_a_row_for_each_collective));
+
+bool holds(const Conditions& when, const Situation& s) {
+  // Comparing `bytes` alone first keeps a product that overflows from passing.
+  const bool total_fits = s.bytes <= when.max_total && s.bytes * s.ranks <= when.max_total;
+  return s.ranks <= when.max_ranks && s.bytes <= when.max_bytes && s.bytes / s.ranks <= when.max_share &&
+         total_fits && when.one_node.value_or(s.one_node) == s.one_node &&
+         when.crowded.value_or(s.crowded) == s.crowded;
 }
 
-/// The first rule wins whose conditions hold and whose algorithm applies. Each collective's last rule has no
-/// conditions and takes any op.
-constexpr Rule rules[] = {
-    {.use = allreduce("recursive_doubling"), .max_ranks = 2},
-
-    {.use = allreduce("direct"), .one_node = true, .max_ranks = 16, .max_total = 32 * kib},
-    {.use = allreduce("recursive_doubling"), .one_node = true, .max_bytes = 2 * kib},
-    {.use = allreduce("direct_shares"), .one_node = true},
-
-    {.use = allreduce("recursive_doubling"), .max_bytes = 16 * kib},
-    {.use = allreduce("circulant"), .max_bytes = 16 * mib},
-    {.use = allreduce("ring")},
-    {.use = allreduce("direct_shares")},
-};
-
-bool holds(const Rule& rule, const Situation& s) {
-  // Comparing `bytes` alone first keeps a product that overflows from passing.
-  const bool total_fits = s.bytes <= rule.max_total && s.bytes * s.ranks <= rule.max_total;
-  return s.ranks <= rule.max_ranks && s.bytes <= rule.max_bytes && total_fits &&
-         rule.one_node.value_or(s.one_node) == s.one_node && rule.crowded.value_or(s.crowded) == s.crowded;
+const Algorithm* find_applicable(std::string_view name, const Situation& situation) {
+  for (const Algorithm& algorithm : algorithms()) {
+    if (applies(algorithm, situation) && algorithm.name == name) return &algorithm;
+  }
+  return nullptr;
 }
 
 }  // namespace
 
 const Algorithm& select(const Situation& situation, std::string_view forced) {
   if (!forced.empty()) {
-    for (const Algorithm& algorithm : algorithm_table) {
-      if (algorithm.name == forced && applies(algorithm, situation)) return algorithm;
-    }
+    if (const Algorithm* algorithm = find_applicable(forced, situation)) return *algorithm;
   }
   for (const Rule& rule : rules) {
-    if (holds(rule, situation) && applies(rule.use, situation)) return rule.use;
+    if (!rule.family.has(situation.collective) || !holds(rule.when, situation)) continue;
+    if (const Algorithm* algorithm = find_applicable(rule.use, situation)) return *algorithm;
   }
   throw std::logic_error{"no rule selects an algorithm for this collective"};
 }

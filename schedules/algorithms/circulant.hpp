@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "schedules/algorithms/trees.hpp"
 #include "schedules/builder.hpp"
 
 namespace hnbc::detail {
@@ -24,9 +25,12 @@ inline std::vector<CirculantRound> circulant_rounds(std::uint32_t members) {
 
 /// A member holds partial sums for an arc of blocks that begins at its own. In each round it hands the far
 /// half of the arc to the member at which that half begins, and folds what it is handed into the near half.
-/// Member i ends with the sum in block i of `work`, whose other blocks are clobbered. `work` may be `input`.
-inline void circulant_reduce_scatter(Builder& b, const Group& group, Region input, Region work) {
-  if (group.size() % 2 == 1) {
+/// The partial sums are kept in `work`, which may be `input`. Member i ends with the sum of block i in
+/// `share`.
+inline void circulant_fold(Builder& b, const Group& group, Region input, Region work, Region share) {
+  if (group.size() == 1) {
+    b.copy(input, share);
+  } else if (group.size() % 2 == 1) {
     // The first round neither sends nor folds the middle of an odd arc.
     const std::uint32_t middle = group.ahead(group.size() / 2);
     b.copy(input.block(middle), work.block(middle));
@@ -39,15 +43,21 @@ inline void circulant_reduce_scatter(Builder& b, const Group& group, Region inpu
     for (const Blocks far : group.arc(to, count)) b.send(partial.slice(far), group[to]);
     for (const Blocks near : group.arc(group.self(), count)) {
       const Region theirs = b.recv(incoming.slice(near), group[group.behind(skip)]);
-      b.op({partial.slice(near), theirs}, work.slice(near));
+      b.op({partial.slice(near), theirs}, skip == 1 ? share : work.slice(near));
     }
     partial = work;
     b.next_round();
   }
 }
 
-/// The reduce-scatter run backwards: member i begins with block i of `vector`, and doubles its arc.
-inline void circulant_allgather(Builder& b, const Group& group, Region vector) {
+/// Träff's reduce-scatter: ceil(log2 p) rounds and the least data for any p. Needs a commutative op.
+inline void circulant_reduce_scatter(Builder& b, const Group& group, Region input, Region share) {
+  circulant_fold(b, group, input, b.scratch_like(input), share);
+}
+
+/// The reduce-scatter run backwards: member i puts `mine` in block i of `vector`, and doubles its arc.
+inline void circulant_allgather(Builder& b, const Group& group, Region mine, Region vector) {
+  b.copy(mine, vector.block(group.self()));
   std::vector<CirculantRound> rounds = circulant_rounds(group.size());
   std::reverse(rounds.begin(), rounds.end());
   for (const auto [skip, count] : rounds) {
@@ -59,11 +69,28 @@ inline void circulant_allgather(Builder& b, const Group& group, Region vector) {
   }
 }
 
+/// For an output whose blocks lie apart: an arc can be one message only in scratch.
+inline void circulant_allgatherv(Builder& b, const Group& group, Region mine, Region output) {
+  const Region packed = b.scratch_like(output);
+  circulant_allgather(b, group, mine, packed);
+  for (const std::uint32_t member : group.others()) b.copy(packed.block(member), output.block(member));
+  b.copy(mine, output.block(group.self()));
+}
+
 /// Träff's circulant allreduce (arXiv 2410.14234): as little data as the ring, in 2 ceil(log2 p) rounds for
 /// any p. Best for medium and long vectors. Needs a commutative op and a block for each member.
 inline void circulant_allreduce(Builder& b, const Group& group, Region input, Region output) {
-  circulant_reduce_scatter(b, group, input, output);
-  circulant_allgather(b, group, output);
+  const Region share = output.block(group.self());
+  circulant_fold(b, group, input, output, share);
+  circulant_allgather(b, group, share, output);
+}
+
+/// Rabenseifner's reduce on the circulant graph: a reduce-scatter, then a gather up a tree. For medium
+/// vectors. Needs a commutative op and a block for each member. The root may be outside the group.
+inline void circulant_reduce(Builder& b, const Group& group, Rank root, Region input, Region output) {
+  const Region work = group.own_rank() == root ? output : b.scratch_like(input);
+  if (group.has_self()) circulant_fold(b, group, input, work, work.block(group.self()));
+  gather_up(b, tree_of(knomial_tree, group, root), work);
 }
 
 }  // namespace hnbc::detail

@@ -1,38 +1,31 @@
 #pragma once
 
-#include <cstdint>
-
-#include "schedules/algorithms/direct.hpp"
+#include "schedules/algorithms/direct_folds.hpp"
+#include "schedules/algorithms/direct_moves.hpp"
 #include "schedules/builder.hpp"
 
 namespace hnbc::detail {
 
-/// Everyone sends block i of `input` straight to member i, which folds them into `share` in rank order.
-inline void direct_reduce_scatter(Builder& b, const Group& group, Region input, Region share) {
-  for (std::uint32_t distance = 1; distance < group.size(); ++distance) {
-    const std::uint32_t owner = group.ahead(distance);
-    b.send(input.block(owner), group[owner]);
-  }
-  fold_from_all(b, group, input.block(group.self()), share);
-  b.next_round();
+// Direct shares: each member folds one share of the vector for all. As little data as the ring in two rounds,
+// but every pair talks. Best for long vectors in shared memory. Keeps rank order, so it also serves long
+// vectors between nodes when the op does not commute.
+
+/// The input has a block for each of `peers`, whose vectors are folded, and the output one for each member.
+inline void direct_shares_allreduce(Builder& b, const Group& group, const Group& peers, Region input,
+                                    Region output) {
+  const Region share = output.block(group.self());
+  direct_reduce_scatter(b, peers, input, share);
+  direct_allgather(b, group, share, output);
 }
 
-/// Member i writes block i of `vector` once, for all others to read.
-inline void direct_allgather(Builder& b, const Group& group, Region vector) {
-  b.send(vector.block(group.self()), group);
-  for (std::uint32_t distance = 1; distance < group.size(); ++distance) {
-    const std::uint32_t owner = group.behind(distance);
-    b.recv(vector.block(owner), group[owner]);
+/// Needs a block for each member. The root may be outside the group.
+inline void direct_shares_reduce(Builder& b, const Group& group, Rank root, Region input, Region output) {
+  Region share;
+  if (group.has_self()) {
+    share = (group.own_rank() == root ? output : b.scratch_like(input)).block(group.self());
+    direct_reduce_scatter(b, group, input, share);
   }
-  b.next_round();
-}
-
-/// Direct shares: each member sums one share for all. As little data as the ring in two rounds, but every
-/// pair talks. Best for long vectors in shared memory. Keeps rank order, so it also serves long vectors
-/// between nodes when the op does not commute. Needs a block for each member.
-inline void direct_shares_allreduce(Builder& b, const Group& group, Region input, Region output) {
-  direct_reduce_scatter(b, group, input, output.block(group.self()));
-  direct_allgather(b, group, output);
+  direct_gather(b, group, root, share, output);
 }
 
 }  // namespace hnbc::detail

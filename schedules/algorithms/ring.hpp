@@ -21,8 +21,9 @@ inline void ring_reduce_scatter(Builder& b, const Group& group, Region input, Re
   b.copy(partial, share);  // a step only in a group of one
 }
 
-/// Member i begins with block i of `vector`, and in each of p - 1 rounds passes on the last block it got.
-inline void ring_allgather(Builder& b, const Group& group, Region vector) {
+/// Member i puts `mine` in block i of `vector`, and in each of p - 1 rounds passes on the last block it got.
+inline void ring_allgather(Builder& b, const Group& group, Region mine, Region vector) {
+  b.copy(mine, vector.block(group.self()));
   for (std::uint32_t distance = 1; distance < group.size(); ++distance) {
     b.send(vector.block(group.behind(distance - 1)), group[group.ahead(1)]);
     b.recv(vector.block(group.behind(distance)), group[group.behind(1)]);
@@ -33,8 +34,9 @@ inline void ring_allgather(Builder& b, const Group& group, Region vector) {
 /// The ring: the least data possible, and only ever to one neighbour, at the price of
 /// 2(p - 1) rounds. Best for very long vectors. Needs a commutative op and a block for each member.
 inline void ring_allreduce(Builder& b, const Group& group, Region input, Region output) {
-  ring_reduce_scatter(b, group, input, output.block(group.self()));
-  ring_allgather(b, group, output);
+  const Region share = output.block(group.self());
+  ring_reduce_scatter(b, group, input, share);
+  ring_allgather(b, group, share, output);
 }
 
 }  // namespace hnbc::detail

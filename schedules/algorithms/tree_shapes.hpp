@@ -1,0 +1,90 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "schedules/group.hpp"
+
+namespace hnbc::detail {
+
+/// One rank's place in a tree over a group.
+struct Tree {
+  struct Branch {
+    Rank child;
+    Blocks members;  ///< the positions in the child's subtree
+  };
+
+  std::optional<Rank> parent{};
+  Blocks members{};                ///< the positions in this rank's subtree
+  std::vector<Branch> branches{};  ///< those with the longest way to go come first
+};
+
+/// Gives a member its place in a tree whose root is at the position `root`.
+using TreeShape = Tree (*)(const Group&, std::uint32_t root);
+
+/// A k-nomial tree for any number of members: cut them into k near-equal runs; the root leads its own run and
+/// adopts the first member of each other; then the same within each run. That makes ceil(log_k p) levels.
+/// Every subtree is a run of positions, whichever the root, so folds keep rank order and blocks never wrap.
+inline Tree knomial_tree(const Group& group, std::uint32_t root) {
+  constexpr std::uint64_t radix = 4;
+  Tree tree{.members = {0, group.size()}};
+  for (Blocks run = tree.members; run.count > 1;) {
+    const Blocks whole = run;
+    const std::uint32_t leader = root;
+    const std::uint64_t parts = std::min<std::uint64_t>(radix, whole.count);
+    const auto cut = [&](std::uint64_t i) -> std::uint32_t { return whole.first + whole.count * i / parts; };
+    for (std::uint64_t i = 0; i < parts; ++i) {
+      const Blocks part{cut(i), cut(i + 1) - cut(i)};
+      if (part.contains(group.self())) run = part;
+      if (part.contains(leader)) continue;
+      if (group.self() == leader) tree.branches.push_back({group[part.first], part});
+      if (group.self() == part.first) tree = {group[leader], part};
+      if (part.contains(group.self())) root = part.first;
+    }
+  }
+  return tree;
+}
+
+/// A binary search tree: a member's children are the middles of the runs before and after it. No member has
+/// more than two, so a long vector streams through at half the speed of a link. Subtrees are runs of
+/// positions.
+inline Tree binary_tree(const Group& group, std::uint32_t root) {
+  const auto middle = [](Blocks run) { return run.first + run.count / 2; };
+  const auto before = [](Blocks run, std::uint32_t member) { return Blocks{run.first, member - run.first}; };
+  const auto after = [](Blocks run, std::uint32_t member) {
+    return Blocks{member + 1, run.end() - member - 1};
+  };
+
+  Tree tree{.members = {0, group.size()}};
+  for (; root != group.self(); root = middle(tree.members)) {
+    tree = {group[root], group.self() < root ? before(tree.members, root) : after(tree.members, root)};
+  }
+  for (const Blocks run : {before(tree.members, root), after(tree.members, root)}) {
+    if (run.count != 0) tree.branches.push_back({group[middle(run)], run});
+  }
+  return tree;
+}
+
+/// A chain from the root round the circle. A very long vector streams through at the full speed of a link.
+/// Its subtrees wrap, so it serves only a bcast, or a reduce whose op commutes.
+inline Tree chain_tree(const Group& group, std::uint32_t root) {
+  Tree tree;
+  if (group.self() != root) tree.parent = group[group.behind(1)];
+  if (group.ahead(1) != root) tree.branches.push_back({group[group.ahead(1)], {}});
+  return tree;
+}
+
+/// This rank's place in a tree of the given shape. A root outside the group has its first member as only
+/// child.
+inline Tree tree_of(TreeShape shape, const Group& group, Rank root) {
+  const Blocks all{0, group.size()};
+  if (!group.has_self()) return {.members = all, .branches = {{group[0], all}}};
+  const std::optional<std::uint32_t> position = group.position_of(root);
+  Tree tree = shape(group, position.value_or(0));
+  if (!position && !tree.parent) tree.parent = root;
+  return tree;
+}
+
+}  // namespace hnbc::detail
