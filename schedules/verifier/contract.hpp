@@ -6,34 +6,33 @@
 
 #include "schedules/algorithm.hpp"
 #include "schedules/verifier/buffers.hpp"
+#include "schedules/verifier/call.hpp"
 
 namespace hnbc::detail {
 
-/// One block of the input of `ranks` consecutive ranks, folded. With one rank, that is a plain copy.
+/// One piece of the data of `ranks` consecutive ranks, folded. With one rank, that is a plain copy; with
+/// none, nothing may be written.
 struct Fold {
   Rank first{};
   std::uint32_t ranks = 1;
-  std::uint32_t block = 0;
+  std::uint32_t piece = 0;
 
   // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 takes the implied "< 0" for a null pointer
   friend auto operator<=>(const Fold&, const Fold&) = default;
 };
 
-/// What a collective must compute. Nothing else in the verifier knows one collective from another.
+/// How the operands of a fold must come together.
+enum class Folding : std::uint8_t { in_rank_order, in_any_order, each_at_least_once };
+
+/// What a collective must compute. The checks and the machine do not know one collective from another.
 struct Contract {
   std::vector<Buffers> buffers;            ///< by rank
-  std::vector<std::vector<Fold>> outputs;  ///< by rank and block
-  Needs needs = Needs::any_op;             ///< given a commutative op, a fold may take any order
+  std::vector<std::vector<Fold>> results;  ///< by rank and piece
+  Folding folding = Folding::in_rank_order;
 };
 
-/// The arguments of a call that all its ranks share.
-struct Call {
-  std::uint32_t ranks = 1;
-  Rank root{};
-  bool in_place = false;
-};
-
-/// The contract of the algorithm's collective, in that algorithm's blocks.
+/// The contract of the algorithm's collective, in that algorithm's blocks. It is written from the MPI
+/// standard, apart from arguments_of(), so that each checks the other.
 Contract contract_of(const Algorithm& algorithm, const Call& call);
 
 }  // namespace hnbc::detail

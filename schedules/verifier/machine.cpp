@@ -4,15 +4,11 @@
 #include <utility>
 
 #include "schedules/plan_queries.hpp"
-#include "schedules/verifier/block_map.hpp"
+#include "schedules/verifier/piece_map.hpp"
 #include "schedules/verifier/rejection.hpp"
 
 namespace hnbc::detail {
 namespace {
-
-bool is_plain_recv(const Task& task) {
-  return task.sources.size() == 1 && task.sources.front().inlet && task.outlets.empty();
-}
 
 /// A task of some rank.
 struct Actor {
@@ -28,11 +24,12 @@ struct Message {
 
 struct Progress {
   std::uint32_t cursor = 0;  ///< in cells
+  std::uint32_t length = 0;
   bool queued = false;
 };
 
 struct Process {
-  BlockMap blocks;
+  PieceMap pieces;
   std::vector<Cell> memory{};
   std::vector<Progress> tasks{};
   std::vector<Message> inlets{};
@@ -64,8 +61,8 @@ class Machine {
 
     Outcome outcome{std::move(terms_), {}};
     for (std::uint32_t rank = 0; rank < plans_.size(); ++rank) {
-      const std::span<Cell> output = cells_of(Rank{rank}, whole(Rank{rank}, Side::output));
-      outcome.outputs.emplace_back(output.begin(), output.end());
+      const std::span<Cell> result = cells_of(Rank{rank}, buffers_[rank].result);
+      outcome.results.emplace_back(result.begin(), result.end());
     }
     return outcome;
   }
@@ -74,13 +71,14 @@ class Machine {
   void add_process(Rank rank) {
     const Plan& plan = plans_[index(rank)];
     Process& process = processes_.emplace_back(Process{{plan, buffers_[index(rank)]}});
-    process.memory.resize(process.blocks.size() * model_.cells_per_block);
-    process.tasks.resize(plan.tasks.size());
+    process.memory.resize(process.pieces.size() * model_.cells_per_piece);
+    for (const Task& task : plan.tasks)
+      process.tasks.push_back({.length = cells_in(rank, task.sources.front().region)});
     process.inlets.resize(plan.inlets.size());
 
-    const std::span<Cell> input = cells_of(rank, whole(rank, Side::input));
+    const std::span<Cell> input = cells_of(rank, buffers_[index(rank)].data);
     for (std::uint32_t i = 0; i < input.size(); ++i) {
-      input[i].value = terms_.input({rank, i / model_.cells_per_block, i % model_.cells_per_block});
+      input[i].value = terms_.input({rank, i / model_.cells_per_piece, i % model_.cells_per_piece});
     }
   }
 
@@ -107,19 +105,17 @@ class Machine {
   Message& message_at(Rank rank, InletId inlet) { return processes_[index(rank)].inlets[index(inlet)]; }
   Message& message_at(Rank rank, OutletId outlet) { return *processes_[index(rank)].outlets[index(outlet)]; }
 
-  Region whole(Rank rank, Side side) const {
-    return {buffer_of(side), side, 0, static_cast<std::uint32_t>(buffers_[index(rank)].blocks(side).size())};
+  std::uint32_t cells_in(Rank rank, Region region) const {
+    return buffers_[index(rank)].pieces(region) * model_.cells_per_piece;
   }
 
   std::span<Cell> cells_of(Rank rank, Region region) {
     Process& process = processes_[index(rank)];
-    return std::span{process.memory}.subspan(process.blocks[region] * model_.cells_per_block,
-                                             region.count * model_.cells_per_block);
+    return std::span{process.memory}.subspan(process.pieces[region] * model_.cells_per_piece,
+                                             cells_in(rank, region));
   }
 
-  bool is_done(Actor actor) {
-    return progress(actor).cursor == task_of(actor).sources.front().region.count * model_.cells_per_block;
-  }
+  bool is_done(Actor actor) { return progress(actor).cursor == progress(actor).length; }
 
   bool can_advance(Actor actor) { return !is_done(actor) && !awaited_by(actor); }
 
@@ -127,6 +123,9 @@ class Machine {
   std::optional<Actor> awaited_by(Actor actor) {
     if (const auto before = awaited_by_edges(actor)) return before;
     const Task& task = task_of(actor);
+    for (const TaskId before : task.after) {
+      if (!is_done({actor.rank, before})) return Actor{actor.rank, before};
+    }
     for (const Source& source : task.sources) {
       if (!source.inlet) continue;
       const Message& message = message_at(actor.rank, *source.inlet);
@@ -134,27 +133,23 @@ class Machine {
     }
     for (const OutletId outlet : task.outlets) {
       const Message& message = message_at(actor.rank, outlet);
-      if (!has_room(message)) return message.receiver;
+      if (message.cells.size() - progress(message.receiver).cursor >= model_.slots) return message.receiver;
     }
     return std::nullopt;
   }
 
   std::optional<Actor> awaited_by_edges(Actor actor) {
-    const std::uint32_t cells = model_.cells_per_block;
     for (const Edge& edge : task_of(actor).edges) {
-      const std::uint32_t cell = edge.my_first * cells + progress(actor).cursor;
-      if (cell < edge.shared.first * cells || cell >= edge.shared.end() * cells) continue;
+      const SideShape& shape = buffers_[index(actor.rank)].shape(edge.shared.shape);
+      const auto start = [&](std::uint32_t block) {
+        return shape.first_piece(block) * model_.cells_per_piece;
+      };
+      const std::uint32_t cell = start(edge.my_first) + progress(actor).cursor;
+      if (cell < start(edge.shared.first) || cell >= start(edge.shared.end())) continue;
       const Actor before{actor.rank, edge.before};
-      if (edge.their_first * cells + progress(before).cursor <= cell) return before;
+      if (start(edge.their_first) + progress(before).cursor <= cell) return before;
     }
     return std::nullopt;
-  }
-
-  bool has_room(const Message& message) {
-    const std::size_t waiting = message.cells.size() - progress(message.receiver).cursor;
-    if (!is_plain_recv(task_of(message.receiver))) return waiting < model_.fused_recv_slots;
-    // A plain recv needs no slot for a cell that it can store at once.
-    return waiting < model_.plain_recv_slots || (waiting == 0 && !awaited_by_edges(message.receiver));
   }
 
   Term read(Actor actor, const Source& source) {
@@ -162,8 +157,8 @@ class Machine {
     if (source.inlet) return message_at(actor.rank, *source.inlet).cells[cursor];
     const std::optional<Term> value = cells_of(actor.rank, source.region)[cursor].value;
     if (!value) {
-      reject(Fault::unwritten_read, {actor.rank, actor.task}, "it reads ",
-             source.region.block(cursor / model_.cells_per_block), ", which nothing has written");
+      reject(Fault::unwritten_read, {actor.rank, actor.task}, "it reads ", source.region,
+             ", of which nothing has written cell ", cursor);
     }
     return *value;
   }
@@ -182,20 +177,13 @@ class Machine {
     if (!std::exchange(progress(actor).queued, true)) queue_.push(actor);
   }
 
-  void wake_senders(Actor actor) {
-    for (const Source& source : task_of(actor).sources) {
+  void wake_neighbours(Actor actor) {
+    const Task& task = task_of(actor);
+    for (const Source& source : task.sources) {
       if (source.inlet) wake(message_at(actor.rank, *source.inlet).sender);
     }
-  }
-
-  void wake_neighbours(Actor actor) {
-    wake_senders(actor);
-    for (const OutletId outlet : task_of(actor).outlets) wake(message_at(actor.rank, outlet).receiver);
-    for (const TaskId id : task_of(actor).successors) {
-      const Actor successor{actor.rank, id};
-      wake(successor);
-      if (is_plain_recv(task_of(successor))) wake_senders(successor);
-    }
+    for (const OutletId outlet : task.outlets) wake(message_at(actor.rank, outlet).receiver);
+    for (const TaskId successor : task.successors) wake({actor.rank, successor});
   }
 
   /// Follows the waits from a stuck task, and blames one on the cycle that they run into.

@@ -9,12 +9,15 @@
 namespace hnbc::detail {
 namespace {
 
-std::span<const Length> lengths_of(Region region, const Buffers& buffers) {
-  return std::span{buffers.blocks(region.shape)}.subspan(region.first, region.count);
-}
-
-bool equally_long(std::span<const Length> a, std::span<const Length> b) {
-  return std::equal(a.begin(), a.end(), b.begin(), b.end());
+/// Whether two regions, each of some rank's buffers, are sure to be equally long.
+bool equally_long(Region a, const Buffers& of_a, Region b, const Buffers& of_b) {
+  if (of_a.pieces(a) != of_b.pieces(b)) return false;
+  const SideShape& x = of_a.shape(a.shape);
+  const SideShape& y = of_b.shape(b.shape);
+  for (std::uint32_t i = 0; i < of_a.pieces(a); ++i) {
+    if (x.length(x.first_piece(a.first) + i) != y.length(y.first_piece(b.first) + i)) return false;
+  }
+  return true;
 }
 
 /// Whether the task walks over `shared` with an access that begins at block `first`.
@@ -36,11 +39,13 @@ class StructureCheck {
       : plan_{plan}, buffers_{buffers}, site_{rank}, successors_(plan.tasks.size()) {}
 
   void run() {
+    if (plan_.split != buffers_.split)
+      reject(Fault::unequal_lengths, site_, "it cuts the vector into other blocks than the call");
     for (const Region& extent : plan_.scratch) check_blocks(extent);
     for (std::uint32_t i = 0; i < plan_.tasks.size(); ++i) {
       site_.task = TaskId{i};
       check_regions(plan_.tasks[i]);
-      check_edges(plan_.tasks[i]);
+      check_predecessors(plan_.tasks[i]);
     }
     for (std::uint32_t i = 0; i < plan_.tasks.size(); ++i) {
       site_.task = TaskId{i};
@@ -49,6 +54,7 @@ class StructureCheck {
     }
     site_.task.reset();
     check_ports();
+    check_receivers_differ();
     check_starters();
   }
 
@@ -57,12 +63,19 @@ class StructureCheck {
     if (!holds) reject(Fault::malformed_plan, site_, otherwise);
   }
 
-  void check_blocks(Region region) const {
-    const std::size_t blocks = buffers_.blocks(region.shape).size();
-    if (blocks == 0) reject(Fault::missing_buffer, site_, region, " needs a buffer that this rank lacks");
+  void check_within_side(Region region) const {
+    const std::size_t blocks = buffers_.shape(region.shape).blocks();
     if (region.first >= blocks || region.count > blocks - region.first) {
       reject(Fault::outside_buffer, site_, region, " lies outside its buffer of ", blocks, " blocks");
     }
+  }
+
+  /// That the rank knows the lengths of these blocks, wherever they are.
+  void check_blocks(Region region) const {
+    const SideShape& shape = buffers_.shape(region.shape);
+    if (shape.blocks() == 0)
+      reject(Fault::missing_buffer, site_, region, " needs a buffer that this rank lacks");
+    if (shape.spacing != Spacing::regular) check_within_side(region);
     require(region.count > 0, "a region has no blocks");
   }
 
@@ -70,6 +83,10 @@ class StructureCheck {
     check_blocks(region);
     if (!is_scratch(region.buffer)) {
       require(region.buffer == buffer_of(region.shape), "a region has the shape of the other side");
+      check_within_side(region);
+      if (region.count > 1 && buffers_.shape(region.shape).spacing == Spacing::scattered) {
+        reject(Fault::across_a_hole, site_, region, " joins blocks that may lie apart");
+      }
       return;
     }
     if (scratch_number(region.buffer) >= plan_.scratch.size()) {
@@ -86,7 +103,7 @@ class StructureCheck {
     require(task.store || !task.outlets.empty(), "it neither stores nor sends its result");
     const Region first = task.sources.front().region;
     const auto check_length = [&](Region region) {
-      if (!equally_long(lengths_of(region, buffers_), lengths_of(first, buffers_))) {
+      if (region.count != first.count || !equally_long(region, buffers_, first, buffers_)) {
         reject(Fault::unequal_lengths, site_, region, " may differ in length from ", first);
       }
     };
@@ -98,24 +115,39 @@ class StructureCheck {
 
     check_memory(*task.store);
     check_length(*task.store);
-    if (task.store->buffer == BufferId::input) reject(Fault::input_written, site_, "it writes ", *task.store);
+    if (buffers_.read_only && task.store->buffer == buffer_of(*buffers_.read_only)) {
+      reject(Fault::forbidden_write, site_, "it writes ", *task.store);
+    }
     for (const Region& read : reads_of(task)) {
-      const Region memory = buffers_.resolve(read);
-      if (memory.overlaps(*task.store) && memory != *task.store) {
+      if (read.overlaps(*task.store) && read != *task.store) {
         reject(Fault::race, site_, "its store ", *task.store, " overlaps its source ", read, " in part");
       }
     }
   }
 
-  void check_edges(const Task& task) {
+  void check_predecessors(const Task& task) {
+    for (const TaskId before : task.after) follow(before);
     for (const Edge& edge : task.edges) {
-      require(edge.before < *site_.task, "an edge does not point to an earlier task");
+      follow(edge.before);
       require(touches(task, edge.shared, edge.my_first) &&
                   touches(plan_.tasks[index(edge.before)], edge.shared, edge.their_first),
               "an edge does not match the regions of its two tasks");
-      std::vector<TaskId>& successors = successors_[index(edge.before)];
-      if (successors.empty() || successors.back() != site_.task) successors.push_back(*site_.task);
     }
+  }
+
+  void follow(TaskId before) {
+    require(before < *site_.task, "an edge does not point to an earlier task");
+    std::vector<TaskId>& successors = successors_[index(before)];
+    if (successors.empty() || successors.back() != site_.task) successors.push_back(*site_.task);
+  }
+
+  void check_receivers_differ() const {
+    std::vector<std::pair<TaskId, Rank>> sends;
+    sends.reserve(plan_.outlets.size());
+    for (const Port& outlet : plan_.outlets) sends.emplace_back(outlet.task, outlet.endpoint.peer);
+    std::sort(sends.begin(), sends.end());
+    require(std::adjacent_find(sends.begin(), sends.end()) == sends.end(),
+            "a task has two outlets to one rank");
   }
 
   void check_ports() const {
@@ -164,9 +196,8 @@ void check_structure(Rank rank, const Plan& plan, const Buffers& buffers) {
 }
 
 void check_messages(std::span<const Plan> plans, std::span<const Buffers> buffers) {
-  const auto length_at = [&](Rank rank, const Port& port) {
-    return lengths_of(plans[index(rank)].tasks[index(port.task)].sources.front().region,
-                      buffers[index(rank)]);
+  const auto region_at = [&](Rank rank, const Port& port) {
+    return plans[index(rank)].tasks[index(port.task)].sources.front().region;
   };
   const auto check = [&](Rank rank, std::vector<Port> Plan::*near, std::vector<Port> Plan::*far,
                          const char* way) {
@@ -177,7 +208,8 @@ void check_messages(std::span<const Plan> plans, std::span<const Buffers> buffer
       const auto other =
           is_peer ? find_port<std::size_t>(plans[index(peer)].*far, {rank, ordinal}) : std::nullopt;
       if (!other) reject(Fault::unmatched_message, site, ordinal, way, peer, " has no other end");
-      if (!equally_long(length_at(rank, port), length_at(peer, (plans[index(peer)].*far)[*other]))) {
+      const Region there = region_at(peer, (plans[index(peer)].*far)[*other]);
+      if (!equally_long(region_at(rank, port), buffers[index(rank)], there, buffers[index(peer)])) {
         reject(Fault::unequal_lengths, site, ordinal, way, peer, " may have another length there");
       }
     }

@@ -30,4 +30,20 @@ std::vector<Origin> Terms::inputs_of(Term term, std::size_t limit) const {
   return inputs;
 }
 
+std::vector<Origin> Terms::distinct_inputs_of(Term term) const {
+  // A fold is younger than its operands, so one sweep from young to old reaches them all.
+  std::vector<Origin> inputs;
+  std::vector<bool> reached(index(term) + 1);
+  reached.back() = true;
+  for (std::size_t i = reached.size(); i-- > 0;) {
+    if (!reached[i]) continue;
+    if (const auto* operands = std::get_if<Operands>(&nodes_[i])) {
+      reached[index(operands->first)] = reached[index(operands->second)] = true;
+    } else {
+      inputs.push_back(std::get<Origin>(nodes_[i]));
+    }
+  }
+  return inputs;
+}
+
 }  // namespace hnbc::detail

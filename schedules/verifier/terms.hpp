@@ -14,10 +14,10 @@ namespace hnbc::detail {
 /// which is when any op gives them the same bits.
 enum class Term : std::uint32_t {};
 
-/// A cell of some rank's input.
+/// A cell of some rank's data.
 struct Origin {
   Rank rank{};
-  std::uint32_t block = 0;
+  std::uint32_t piece = 0;
   std::uint32_t cell = 0;
 
   friend bool operator==(const Origin&, const Origin&) = default;
@@ -32,6 +32,9 @@ class Terms {
 
   /// The inputs in a term from left to right, but no more than `limit`: a term can hold exponentially many.
   [[nodiscard]] std::vector<Origin> inputs_of(Term term, std::size_t limit) const;
+
+  /// The inputs in a term, each once and in no order.
+  [[nodiscard]] std::vector<Origin> distinct_inputs_of(Term term) const;
 
  private:
   using Operands = std::pair<Term, Term>;

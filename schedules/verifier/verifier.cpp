@@ -13,66 +13,100 @@
 namespace hnbc::detail {
 namespace {
 
-/// One cell of one rank's output, and what it should be.
-struct OutputCell {
+/// One cell of one rank's result, and what it should be.
+struct ResultCell {
   Site site;
   Region block;
   std::uint32_t cell;
   Fold expected;
+
+  [[nodiscard]] Origin operand(std::uint32_t i) const {
+    return {static_cast<Rank>(index(expected.first) + i), expected.piece, cell};
+  }
 };
 
-void check_inputs(const OutputCell& output, std::vector<Origin> inputs, Needs needs) {
+void check_each_once(const ResultCell& result, std::vector<Origin> inputs, Folding folding) {
   const auto by_rank = [](const Origin& a, const Origin& b) { return a.rank < b.rank; };
   const auto misplaced = std::is_sorted_until(inputs.begin(), inputs.end(), by_rank);
   const std::optional<Rank> late = misplaced == inputs.end() ? std::nullopt : std::optional{misplaced->rank};
   std::sort(inputs.begin(), inputs.end(), by_rank);
 
-  const Fold& fold = output.expected;
-  if (inputs.size() != fold.ranks) {
-    reject(Fault::wrong_inputs, output.site, output.block, " folds ",
-           inputs.size() < fold.ranks ? "fewer" : "more", " inputs than ", fold.ranks);
+  const std::uint32_t ranks = result.expected.ranks;
+  if (inputs.size() != ranks) {
+    reject(Fault::wrong_inputs, result.site, result.block, " folds ",
+           inputs.size() < ranks ? "fewer" : "more", " inputs than ", ranks);
   }
-  for (std::uint32_t i = 0; i < fold.ranks; ++i) {
-    const Origin wanted{static_cast<Rank>(index(fold.first) + i), fold.block, output.cell};
+  for (std::uint32_t i = 0; i < ranks; ++i) {
+    const Origin wanted = result.operand(i);
     if (inputs[i] != wanted) {
-      reject(Fault::wrong_inputs, output.site, output.block, " has block ", inputs[i].block, " of ",
-             inputs[i].rank, " in place of block ", wanted.block, " of ", wanted.rank);
+      reject(Fault::wrong_inputs, result.site, result.block, " has piece ", inputs[i].piece, " of ",
+             inputs[i].rank, " in place of piece ", wanted.piece, " of ", wanted.rank);
     }
   }
-  if (late && needs != Needs::commutative_op) {
-    reject(Fault::wrong_order, output.site, output.block, " is out of rank order: ", *late,
+  if (late && folding == Folding::in_rank_order) {
+    reject(Fault::wrong_order, result.site, result.block, " is out of rank order: ", *late,
            " follows a higher one");
   }
 }
 
-void check_outputs(const Outcome& outcome, const Contract& contract, const Model& model) {
+void check_each_at_least_once(const ResultCell& result, const std::vector<Origin>& inputs) {
+  for (std::uint32_t i = 0; i < result.expected.ranks; ++i) {
+    if (std::find(inputs.begin(), inputs.end(), result.operand(i)) == inputs.end()) {
+      reject(Fault::wrong_inputs, result.site, result.block, " does not depend on ", result.operand(i).rank);
+    }
+  }
+}
+
+class ResultCheck {
+ public:
+  ResultCheck(const Outcome& outcome, const Contract& contract, const Model& model)
+      : outcome_{outcome}, contract_{contract}, cells_per_piece_{model.cells_per_piece} {}
+
+  void check(Rank rank) {
+    const Region region = contract_.buffers[index(rank)].result;
+    const std::vector<Cell>& cells = outcome_.results[index(rank)];
+    for (std::uint32_t i = 0; i < cells.size(); ++i) {
+      const std::uint32_t piece = i / cells_per_piece_;
+      // Only a result of one block has more pieces than blocks.
+      check({{rank, cells[i].writer},
+             region.block(std::min(piece, region.count - 1)),
+             i % cells_per_piece_,
+             contract_.results[index(rank)][piece]},
+            cells[i].value);
+    }
+  }
+
+ private:
   struct Precedent {
     Term value;
     Rank rank;
   };
-  std::map<std::pair<Fold, std::uint32_t>, Precedent> precedents;
 
-  for (std::uint32_t rank = 0; rank < outcome.outputs.size(); ++rank) {
-    for (std::uint32_t i = 0; i < outcome.outputs[rank].size(); ++i) {
-      const auto [value, writer] = outcome.outputs[rank][i];
-      const std::uint32_t block = i / model.cells_per_block;
-      const OutputCell output{{Rank{rank}, writer},
-                              {BufferId::output, Side::output, block, 1},
-                              i % model.cells_per_block,
-                              contract.outputs[rank][block]};
-      if (!value) reject(Fault::unwritten_output, output.site, "no task writes ", output.block);
+  void check(const ResultCell& result, std::optional<Term> value) {
+    if (result.expected.ranks == 0) {
+      if (value) reject(Fault::forbidden_write, result.site, "it writes ", result.block);
+      return;
+    }
+    if (!value) reject(Fault::unwritten_output, result.site, "no task writes ", result.block);
+    if (contract_.folding == Folding::each_at_least_once) {
+      return check_each_at_least_once(result, outcome_.terms.distinct_inputs_of(*value));
+    }
 
-      const auto [entry, is_first] =
-          precedents.try_emplace({output.expected, output.cell}, Precedent{*value, Rank{rank}});
-      if (!is_first && entry->second.value == *value) continue;
-      check_inputs(output, outcome.terms.inputs_of(*value, output.expected.ranks + 1), contract.needs);
-      if (!is_first) {
-        reject(Fault::different_bits, output.site, output.block, " is folded as another tree than on ",
-               entry->second.rank, ", so their bits may differ");
-      }
+    const auto [entry, is_first] =
+        precedents_.try_emplace({result.expected, result.cell}, Precedent{*value, result.site.rank});
+    if (!is_first && entry->second.value == *value) return;
+    check_each_once(result, outcome_.terms.inputs_of(*value, result.expected.ranks + 1), contract_.folding);
+    if (!is_first) {
+      reject(Fault::different_bits, result.site, result.block, " is folded as another tree than on ",
+             entry->second.rank, ", so their bits may differ");
     }
   }
-}
+
+  const Outcome& outcome_;
+  const Contract& contract_;
+  std::uint32_t cells_per_piece_;
+  std::map<std::pair<Fold, std::uint32_t>, Precedent> precedents_;  ///< by fold and cell
+};
 
 }  // namespace
 
@@ -80,9 +114,6 @@ Outcome evaluate(std::span<const Plan> plans, std::span<const Buffers> buffers, 
   if (plans.size() != buffers.size())
     throw std::invalid_argument{"the verifier needs one plan for each rank"};
   for (std::uint32_t rank = 0; rank < plans.size(); ++rank) {
-    if (plans[rank].split != plans.front().split) {
-      reject(Fault::unequal_lengths, {Rank{rank}}, "it cuts the vector into other blocks than rank 0");
-    }
     check_structure(Rank{rank}, plans[rank], buffers[rank]);
     check_races(Rank{rank}, plans[rank], buffers[rank]);
   }
@@ -91,17 +122,22 @@ Outcome evaluate(std::span<const Plan> plans, std::span<const Buffers> buffers, 
 }
 
 void verify(std::span<const Plan> plans, const Contract& contract, const Model& model) {
-  check_outputs(evaluate(plans, contract.buffers, model), contract, model);
+  const Outcome outcome = evaluate(plans, contract.buffers, model);
+  ResultCheck results{outcome, contract, model};
+  for (std::uint32_t rank = 0; rank < plans.size(); ++rank) results.check(Rank{rank});
+}
+
+std::vector<Plan> plans_of(const Algorithm& algorithm, const Call& call, Fusion fusion) {
+  std::vector<Plan> plans(call.ranks);
+  for (std::uint32_t rank = 0; rank < call.ranks; ++rank) {
+    if (is_bystander(algorithm.collective, call, rank)) continue;
+    plans[rank] = lower(schedule_of(problem_of(algorithm, call, Rank{rank}, fusion)), fusion);
+  }
+  return plans;
 }
 
 void verify(const Algorithm& algorithm, const Call& call, Fusion fusion, const Model& model) {
-  std::vector<Plan> plans;
-  plans.reserve(call.ranks);
-  for (std::uint32_t rank = 0; rank < call.ranks; ++rank) {
-    plans.push_back(
-        lower(schedule_of({&algorithm, Rank{rank}, call.ranks, call.root, call.in_place, fusion}), fusion));
-  }
-  verify(plans, contract_of(algorithm, call), model);
+  verify(plans_of(algorithm, call, fusion), contract_of(algorithm, call), model);
 }
 
 }  // namespace hnbc::detail

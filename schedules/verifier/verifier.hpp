@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <vector>
 
 #include "schedules/problem.hpp"
 #include "schedules/verifier/contract.hpp"
@@ -13,10 +14,13 @@ namespace hnbc::detail {
 /// Throws a Rejection for the first fault that it finds.
 Outcome evaluate(std::span<const Plan> plans, std::span<const Buffers> buffers, const Model& model = {});
 
-/// Also checks that every output is what `contract` says, with the same bits wherever a fold is repeated.
+/// Also checks that every result is what `contract` says, with the same bits wherever a fold is repeated.
 void verify(std::span<const Plan> plans, const Contract& contract, const Model& model = {});
 
-/// Verifies the plans that `algorithm` gives all ranks of `call`.
+/// The plans that `algorithm` gives all ranks of `call`. A bystander's is empty.
+std::vector<Plan> plans_of(const Algorithm& algorithm, const Call& call, Fusion fusion);
+
+/// Verifies those plans against the contract of their collective.
 void verify(const Algorithm& algorithm, const Call& call, Fusion fusion, const Model& model = {});
 
 }  // namespace hnbc::detail

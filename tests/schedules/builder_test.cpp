@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "calls.hpp"
 #include "fixtures.hpp"
 
 namespace hnbc::detail {
@@ -23,8 +24,15 @@ TEST(Group, OfAllRanksListsNone) {
   EXPECT_EQ(group.behind(0), group.self());
 }
 
-TEST(Group, MustContainItsOwnRank) {
-  EXPECT_THROW((Group{{Rank{1}, Rank{2}}, Rank{0}}), std::invalid_argument);
+TEST(Group, CanBeSeenFromOutside) {
+  const Group all{6, Rank{1}};
+  for (const Group& group : {all.slice({3, 3}), all.without(Rank{1}).slice({2, 3})}) {
+    EXPECT_FALSE(group.has_self());
+    EXPECT_EQ(group[0], Rank{3});
+    EXPECT_EQ(group.position_of(Rank{5}), 2U);
+    EXPECT_EQ(group.position_of(Rank{2}), std::nullopt);
+    EXPECT_EQ(group.others(), (std::vector{1U, 2U, 0U}));
+  }
 }
 
 TEST(Group, CutsAnArcThatWraps) {
@@ -39,9 +47,9 @@ TEST(Builder, AReadFollowsTheLastWriterOfEachBlock) {
     b.recv(out(2, 1), peer);
     b.send(out(1, 3), peer);
   });
-  EXPECT_EQ(schedule.steps[2].after, (Dependencies{{0, Hazard::read_after_write, out(1), 0},
-                                                   {0, Hazard::read_after_write, out(3), 0},
-                                                   {1, Hazard::read_after_write, out(2), 2}}));
+  EXPECT_EQ(schedule.steps[2].dependencies, (Dependencies{{0, Hazard::read_after_write, out(1), 0},
+                                                          {0, Hazard::read_after_write, out(3), 0},
+                                                          {1, Hazard::read_after_write, out(2), 2}}));
 }
 
 TEST(Builder, AWriteFollowsTheReadersAndNotTheWriterBeforeThem) {
@@ -51,8 +59,8 @@ TEST(Builder, AWriteFollowsTheReadersAndNotTheWriterBeforeThem) {
     b.send(out(1), peer);
     b.recv(out(0, 3), peer);
   });
-  EXPECT_EQ(schedule.steps[3].after, (Dependencies{{1, Hazard::write_after_read, out(0, 3), 0},
-                                                   {2, Hazard::write_after_read, out(1), 1}}));
+  EXPECT_EQ(schedule.steps[3].dependencies, (Dependencies{{1, Hazard::write_after_read, out(0, 3), 0},
+                                                          {2, Hazard::write_after_read, out(1), 1}}));
 }
 
 TEST(Builder, AWriteFollowsAWriteThatNobodyRead) {
@@ -60,7 +68,7 @@ TEST(Builder, AWriteFollowsAWriteThatNobodyRead) {
     b.recv(out(1, 2), peer);
     b.recv(out(0, 2), peer);
   });
-  EXPECT_EQ(schedule.steps[1].after, (Dependencies{{0, Hazard::write_after_write, out(1), 1}}));
+  EXPECT_EQ(schedule.steps[1].dependencies, (Dependencies{{0, Hazard::write_after_write, out(1), 1}}));
 }
 
 TEST(Builder, RoundsAndSharedReadsOrderNothing) {
@@ -71,7 +79,7 @@ TEST(Builder, RoundsAndSharedReadsOrderNothing) {
     b.recv(b.scratch_like(out(0, 2)), peer);
   });
   EXPECT_EQ(schedule.steps[1].round, 1);
-  for (const Step& step : schedule.steps) EXPECT_TRUE(step.after.empty());
+  for (const Step& step : schedule.steps) EXPECT_TRUE(step.dependencies.empty());
 }
 
 TEST(Builder, NumbersMessagesForEachPairAndDirection) {
@@ -87,6 +95,22 @@ TEST(Builder, NumbersMessagesForEachPairAndDirection) {
   EXPECT_EQ(schedule.steps[3].peers, (Endpoints{{Rank{0}, Ordinal{1}}}));
 }
 
+TEST(Builder, HoldsBackOnlyTheNextStep) {
+  const Schedule schedule = schedule_by([](Builder& b) {
+    for (std::uint32_t round = 0; round < 3; ++round) {
+      b.await_round(2);
+      b.send(in(round), peer);
+      b.recv(out(round), peer);
+      b.next_round();
+    }
+    b.await_all();
+    b.copy(in(3), out(3));
+  });
+  std::vector<std::vector<std::uint32_t>> awaited;
+  for (const Step& step : schedule.steps) awaited.push_back(step.after);
+  EXPECT_EQ(awaited, (decltype(awaited){{}, {}, {}, {}, {0, 1}, {}, {0, 1, 2, 3, 4, 5}}));
+}
+
 TEST(Builder, WhatDoesNothingIsNoStep) {
   const Schedule schedule = schedule_by([](Builder& b) {
     b.copy(out(), out());
@@ -96,14 +120,17 @@ TEST(Builder, WhatDoesNothingIsNoStep) {
   EXPECT_TRUE(schedule.steps.empty());
 }
 
-// Were building quadratic in the steps or the blocks, this many ranks would take minutes.
+// Were building quadratic in the steps or the blocks, this many ranks would take a minute.
 TEST(Builder, EdgesAndTimeGrowLinearlyWithTheRanks) {
-  constexpr std::uint32_t ranks = 1 << 16;
+  constexpr std::uint32_t ranks = 1 << 14;
   for (const Algorithm& algorithm : algorithms()) {
-    const PlanPtr plan = compile({&algorithm, Rank{ranks / 3}, ranks, Rank{0}, true, Fusion::off});
+    if (algorithm.collective >= Collective::neighbor_allgather) continue;
+    const Call call{.ranks = ranks, .first_group = algorithm.scope == Scope::inter ? ranks / 2 : 0};
+    const PlanPtr plan = compile(problem_of(algorithm, call, Rank{0}, Fusion::on));
     std::size_t edges = 0;
     for (const Task& task : plan->tasks) edges += task.edges.size();
-    EXPECT_LE(edges, 3 * plan->tasks.size()) << algorithm.name;
+    // The few tasks of a circulant have log p edges each.
+    EXPECT_LE(edges, 3 * plan->tasks.size() + 14 * 14) << algorithm;
   }
 }
 

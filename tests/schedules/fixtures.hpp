@@ -20,9 +20,9 @@ constexpr Region out(std::uint32_t first = 0, std::uint32_t count = 1) {
   return {BufferId::output, Side::output, first, count};
 }
 
-inline const Algorithm& allreduce_named(std::string_view name) {
+inline const Algorithm& named(Collective collective, std::string_view name) {
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.collective == Collective::allreduce && algorithm.name == name) return algorithm;
+    if (algorithm.collective == collective && algorithm.name == name) return algorithm;
   }
   throw std::invalid_argument{"no such algorithm"};
 }
@@ -40,6 +40,12 @@ std::vector<Plan> plans_by(std::uint32_t ranks, Fusion fusion, auto write) {
   for (std::uint32_t rank = 0; rank < ranks; ++rank) {
     plans.push_back(lower(schedule_by([&](Builder& b) { write(b, Group{ranks, Rank{rank}}); }), fusion));
   }
+  return plans;
+}
+
+/// The plans, for vectors that are cut into `pieces` on both sides.
+inline std::vector<Plan> split_into(std::uint32_t pieces, std::vector<Plan> plans) {
+  for (Plan& plan : plans) plan.split.fill(pieces);
   return plans;
 }
 

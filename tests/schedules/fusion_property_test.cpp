@@ -36,7 +36,7 @@ class RandomProgram {
   }
 
   static std::string name_of(const Origin& origin) {
-    return {static_cast<char>('a' + index(origin.rank)), static_cast<char>('0' + origin.block)};
+    return {static_cast<char>('a' + index(origin.rank)), static_cast<char>('0' + origin.piece)};
   }
 
   const std::vector<Schedule>& schedules() const { return schedules_; }
@@ -123,19 +123,20 @@ std::size_t expect_right_values(const RandomProgram& program, Fusion fusion, con
   for (const Schedule& schedule : program.schedules())
     tasks += plans.emplace_back(lower(schedule, fusion)).tasks.size();
 
-  const std::vector<Length> equal_blocks(blocks);
-  const std::vector<Buffers> buffers(plans.size(), {equal_blocks, equal_blocks, std::nullopt});
+  const SideShape equal_blocks{Spacing::regular, std::vector<Length>(blocks)};
+  const std::vector<Buffers> buffers(plans.size(),
+                                     {equal_blocks, equal_blocks, in(0, blocks), out(0, blocks)});
   const Outcome outcome = evaluate(plans, buffers, model);
   for (std::size_t rank = 0; rank < plans.size(); ++rank) {
-    for (std::size_t cell = 0; cell < outcome.outputs[rank].size(); ++cell) {
+    for (std::size_t cell = 0; cell < outcome.results[rank].size(); ++cell) {
       std::string value;
-      if (const std::optional<Term> term = outcome.outputs[rank][cell].value) {
+      if (const std::optional<Term> term = outcome.results[rank][cell].value) {
         for (const Origin& origin : outcome.terms.inputs_of(*term, std::numeric_limits<std::size_t>::max())) {
-          EXPECT_EQ(origin.cell, cell % model.cells_per_block);
+          EXPECT_EQ(origin.cell, cell % model.cells_per_piece);
           value += RandomProgram::name_of(origin);
         }
       }
-      EXPECT_EQ(value, program.output(rank, cell / model.cells_per_block))
+      EXPECT_EQ(value, program.output(rank, cell / model.cells_per_piece))
           << "rank " << rank << ", cell " << cell;
     }
   }
@@ -155,14 +156,12 @@ void expect_fusion_keeps_values(Shifts shifts, const Model& model) {
 }
 
 TEST(FusionProperty, KeepsValuesAndNeedsOneSlotIfBlocksKeepTheirNumbers) {
-  expect_fusion_keeps_values(Shifts::no,
-                             {.cells_per_block = 3, .fused_recv_slots = 1, .plain_recv_slots = 1});
+  expect_fusion_keeps_values(Shifts::no, {.cells_per_piece = 3});
 }
 
 TEST(FusionProperty, KeepsValuesWhenDataMovesBetweenBlocks) {
   constexpr std::uint32_t whole_message = 2 * blocks;
-  expect_fusion_keeps_values(Shifts::yes,
-                             {.fused_recv_slots = whole_message, .plain_recv_slots = whole_message});
+  expect_fusion_keeps_values(Shifts::yes, {.slots = whole_message});
 }
 
 }  // namespace

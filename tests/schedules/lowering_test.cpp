@@ -3,6 +3,7 @@
 #include <sstream>
 #include <string>
 
+#include "calls.hpp"
 #include "fixtures.hpp"
 
 namespace hnbc::detail {
@@ -27,6 +28,7 @@ Lines describe(const Plan& plan) {
     for (const OutletId outlet : task.outlets)
       line << " to" << index(plan.outlets[index(outlet)].endpoint.peer);
     for (const Edge& edge : task.edges) line << " after" << index(edge.before);
+    for (const TaskId before : task.after) line << " once" << index(before);
     lines.push_back(line.str());
   }
   return lines;
@@ -36,8 +38,8 @@ Lines fused(auto write) { return describe(lower(schedule_by(write), Fusion::on))
 
 TEST(Lowering, TwoRanksNeedTwoTasks) {
   const auto tasks_of = [](Rank self, bool in_place) {
-    return describe(
-        *compile({&allreduce_named("recursive_doubling"), self, 2, Rank{0}, in_place, Fusion::on}));
+    return describe(*compile(
+        {&named(Collective::allreduce, "recursive_doubling"), self, 2, Rank{0}, in_place, Fusion::on}));
   };
   EXPECT_EQ(tasks_of(Rank{0}, false), (Lines{"input[0,1) -> to1", "input[0,1) from1 -> output[0,1)"}));
   EXPECT_EQ(tasks_of(Rank{1}, false), (Lines{"input[0,1) -> to0", "from0 input[0,1) -> output[0,1)"}));
@@ -48,15 +50,16 @@ TEST(Lowering, TwoRanksNeedTwoTasks) {
 }
 
 TEST(Lowering, DirectSharesFoldsAllInletsAndSendsInOneTask) {
-  const PlanPtr plan = compile({&allreduce_named("direct_shares"), Rank{1}, 3, Rank{0}, false, Fusion::on});
+  const PlanPtr plan =
+      compile({&named(Collective::allreduce, "direct_shares"), Rank{1}, 3, Rank{0}, false, Fusion::on});
   EXPECT_EQ(describe(*plan),
             (Lines{"input[2,3) -> to2", "input[0,1) -> to0", "from0 input[1,2) from2 -> output[1,2) to2 to0",
-                   "from0 -> output[0,1)", "from2 -> output[2,3)"}));
+                   "from2 -> output[2,3)", "from0 -> output[0,1)"}));
 }
 
 TEST(Lowering, NoFusedAllreduceKeepsScratch) {
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.collective != Collective::allreduce) continue;
+    if (algorithm.collective != Collective::allreduce || algorithm.scope == Scope::inter) continue;
     for (std::uint32_t ranks = 1; ranks <= 20; ++ranks) {
       for (std::uint32_t self = 0; self < ranks; ++self) {
         for (const bool in_place : {false, true}) {
@@ -71,7 +74,7 @@ TEST(Lowering, NoFusedAllreduceKeepsScratch) {
 
 TEST(Lowering, WithoutFusionEachStepIsATask) {
   for (const Algorithm& algorithm : algorithms()) {
-    const Problem problem{&algorithm, Rank{2}, 7, Rank{0}, false, Fusion::off};
+    const Problem problem = problem_of(algorithm, calls_for(algorithm, 7).front(), Rank{2}, Fusion::off);
     EXPECT_EQ(compile(problem)->tasks.size(), schedule_of(problem).steps.size()) << algorithm.name;
   }
 }
@@ -113,6 +116,26 @@ TEST(Lowering, AMessageWithAnotherReaderStaysInMemory) {
 TEST(Lowering, StepsOnPartOfARegionDoNotFuse) {
   EXPECT_EQ(fused([](Builder& b) { b.send(b.recv(out(0, 2), Rank{0}).block(1), Rank{2}); }),
             (Lines{"from0 -> output[0,2)", "output[1,2) -> to2 after0"}));
+}
+
+TEST(Lowering, ATaskSendsToARankOnlyOnce) {
+  const auto twice = [](Builder& b) {
+    b.recv(out(), Rank{0});
+    b.send(out(), Rank{1});
+    b.send(out(), Rank{1});
+  };
+  EXPECT_EQ(fused(twice), (Lines{"from0 -> output[0,1) to1", "output[0,1) -> to1 after0"}));
+}
+
+TEST(Lowering, AHeldStepAwaitsTheTasksThatTookInItsStepsAndJoinsNone) {
+  const auto held = [](Builder& b) {
+    b.send(b.op({b.recv(b.scratch_like(in()), Rank{0}), in()}, out()), Rank{1});
+    b.await_all();
+    b.send(out(), Rank{2});
+    b.send(out(), Rank{3});
+  };
+  EXPECT_EQ(fused(held), (Lines{"from0 input[0,1) -> output[0,1) to1", "output[0,1) -> to2 after0 once0",
+                                "output[0,1) -> to3 after0"}));
 }
 
 TEST(Lowering, SurvivingScratchIsRenumberedAndTrimmed) {

@@ -34,7 +34,7 @@ namespace hnbc::detail {
 namespace {
 
 Problem ring_of(std::uint32_t ranks) {
-  return {&allreduce_named("ring"), Rank{0}, ranks, Rank{0}, false, Fusion::on};
+  return {&named(Collective::allreduce, "ring"), Rank{0}, ranks, Rank{0}, false, Fusion::on};
 }
 
 /// Null if the lookup needs more than `allocations`.
@@ -56,17 +56,21 @@ TEST(PlanCache, AHitReturnsTheSamePlanAndAllocatesNothing) {
   const PlanPtr four = cache.get(ring_of(4));
   EXPECT_EQ(get_within(0, cache, ring_of(4)), four);
   EXPECT_EQ(get_within(0, cache, ring_of(3)), three);
-  EXPECT_EQ(three->split, 3);
+  EXPECT_EQ(three->split, (Pieces{3, 3}));
 }
 
 TEST(PlanCache, EveryFieldOfAProblemTellsPlansApart) {
-  std::vector<Problem> problems(7, ring_of(3));
-  problems[1].algorithm = &allreduce_named("direct");
+  std::vector<Problem> problems(10, ring_of(3));
+  problems[1].algorithm = &named(Collective::allreduce, "direct");
   problems[2].self = Rank{1};
   problems[3].ranks = 4;
   problems[4].root = Rank{1};
   problems[5].in_place = true;
   problems[6].fusion = Fusion::off;
+  problems[7] = problems[1];
+  problems[7].first_group = 1;
+  problems[8].neighbourhood = std::make_shared<Neighbourhood>();
+  problems[9].neighbourhood = std::make_shared<Neighbourhood>();
 
   PlanCache cache;
   std::set<PlanPtr> plans;
@@ -89,7 +93,7 @@ TEST(PlanCache, DropsTheLeastRecentlyUsed) {
 
 TEST(PlanCache, WithNoCapacityStillCompiles) {
   PlanCache cache{0};
-  EXPECT_EQ(cache.get(ring_of(5))->split, 5);
+  EXPECT_EQ(cache.get(ring_of(5))->split, (Pieces{5, 5}));
   EXPECT_EQ(cache.size(), 0);
 }
 

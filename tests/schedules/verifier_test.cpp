@@ -4,22 +4,27 @@
 #include <string>
 
 #include "fixtures.hpp"
-#include "schedules/algorithms/direct.hpp"
+#include "rejects.hpp"
+#include "schedules/algorithms/direct_folds.hpp"
 #include "schedules/algorithms/ring.hpp"
 
 namespace hnbc::detail {
 namespace {
 
 /// An allreduce of one block, in rank order.
-Contract whole(std::uint32_t ranks) { return contract_of(allreduce_named("direct"), {.ranks = ranks}); }
-
-Contract whole_in_place(std::uint32_t ranks) {
-  return contract_of(allreduce_named("direct"), {.ranks = ranks, .in_place = true});
+Contract whole(std::uint32_t ranks) {
+  return contract_of(named(Collective::allreduce, "direct"), {.ranks = ranks});
 }
 
-/// An allreduce of a block per rank, in rank order.
+Contract whole_in_place(std::uint32_t ranks) {
+  return contract_of(named(Collective::allreduce, "direct"), {.ranks = ranks, .in_place = true});
+}
+
+/// An allreduce of a block per rank, in rank order, for plans that say nothing of the split.
 Contract shares(std::uint32_t ranks) {
-  return contract_of(allreduce_named("direct_shares"), {.ranks = ranks});
+  Contract contract = contract_of(named(Collective::allreduce, "direct_shares"), {.ranks = ranks});
+  for (Buffers& buffers : contract.buffers) buffers.split = uncut;
+  return contract;
 }
 
 std::vector<Plan> direct_plans(std::uint32_t ranks, Fusion fusion, Region input = in()) {
@@ -44,19 +49,6 @@ std::vector<Plan> one_rank(auto write) { return {lower(schedule_by(write), Fusio
 void remove_edges(Plan& plan, TaskId from, TaskId to) {
   std::erase_if(plan.tasks[index(to)].edges, [&](const Edge& edge) { return edge.before == from; });
   std::erase(plan.tasks[index(from)].successors, to);
-}
-
-testing::AssertionResult rejects(const std::vector<Plan>& plans, const Contract& contract, Fault fault,
-                                 std::string_view message_start) {
-  try {
-    verify(plans, contract);
-  } catch (const Rejection& rejection) {
-    if (rejection.fault() == fault && std::string_view{rejection.what()}.starts_with(message_start)) {
-      return testing::AssertionSuccess();
-    }
-    return testing::AssertionFailure() << "fault " << index(rejection.fault()) << ": " << rejection.what();
-  }
-  return testing::AssertionFailure() << "the plans passed";
 }
 
 TEST(Verifier, RejectsAMissingEdgeBeforeAWrite) {
@@ -102,14 +94,25 @@ TEST(Verifier, AcceptsAnOrderThatIsOnlyTransitive) {
   EXPECT_NO_THROW(verify(plans, whole_in_place(1)));
 }
 
-TEST(Verifier, RejectsARaceThroughAnAlias) {
-  EXPECT_TRUE(
-      rejects(direct_plans(2, Fusion::on), whole_in_place(2), Fault::race, "rank 0, task 1: it races"));
+TEST(Verifier, AcceptsAWaitForAWholeTaskInPlaceOfAnEdge) {
+  auto plans = direct_plans(2, Fusion::off);
+  plans[0].tasks[2].edges.clear();
+  plans[0].tasks[2].after = {TaskId{1}};
+  EXPECT_NO_THROW(verify(plans, whole(2)));
+}
+
+TEST(Verifier, RejectsAWaitForATaskThatNeedsTheWaiterToMove) {
+  const auto plans = plans_by(2, Fusion::on, [](Builder& b, const Group& group) {
+    b.send(in(), group);
+    b.await_all();
+    b.recv(out(), group[group.ahead(1)]);
+  });
+  EXPECT_TRUE(rejects(plans, whole(2), Fault::deadlock, "rank 0, task 0: deadlock: at cell 1"));
 }
 
 TEST(Verifier, RejectsAStoreThatOverlapsASourceInPart) {
   Contract contract = whole(1);
-  contract.buffers[0].output.resize(3);
+  contract.buffers[0].output.pieces.resize(3);
   EXPECT_TRUE(rejects(one_rank([](Builder& b) { b.copy(out(0, 2), out(1, 2)); }), contract, Fault::race,
                       "rank 0, task 0: its store output[1,3) overlaps its source output[0,2)"));
 }
@@ -120,7 +123,7 @@ TEST(Verifier, RejectsAWrongOrderUnlessTheOpCommutes) {
   Contract contract = shares(3);
   EXPECT_TRUE(
       rejects(plans, contract, Fault::wrong_order, "rank 0, task 2: output[0,1) is out of rank order"));
-  contract.needs = Needs::commutative_op;
+  contract.folding = Folding::in_any_order;
   EXPECT_NO_THROW(verify(plans, contract));
 }
 
@@ -137,7 +140,7 @@ TEST(Verifier, RejectsSwappedOperandsOnOneRankEvenIfTheOpCommutes) {
     b.op({x[self], x[1 - self]}, out());
   });
   Contract contract = whole(2);
-  contract.needs = Needs::commutative_op;
+  contract.folding = Folding::in_any_order;
   EXPECT_TRUE(rejects(plans, contract, Fault::different_bits, "rank 1, task 1"));
 }
 
@@ -154,14 +157,15 @@ TEST(Verifier, RejectsMissingAndRepeatedInputs) {
   EXPECT_TRUE(rejects(folding({0, 1, 2, 2}), whole(3), Fault::wrong_inputs,
                       "rank 0, task 2: output[0,1) folds more"));
   EXPECT_TRUE(rejects(folding({0, 0, 2}), whole(3), Fault::wrong_inputs,
-                      "rank 0, task 2: output[0,1) has block 0 of rank 0 in place of block 0 of rank 1"));
+                      "rank 0, task 2: output[0,1) has piece 0 of rank 0 in place of piece 0 of rank 1"));
 }
 
 TEST(Verifier, RejectsTheWrongBlock) {
   Contract contract = whole(1);
-  contract.buffers[0].input.resize(2);
+  contract.buffers[0].input.pieces.resize(2);
+  contract.buffers[0].data = in(0, 2);
   EXPECT_TRUE(rejects(one_rank([](Builder& b) { b.copy(in(1), out()); }), contract, Fault::wrong_inputs,
-                      "rank 0, task 0: output[0,1) has block 1 of rank 0 in place of block 0"));
+                      "rank 0, task 0: output[0,1) has piece 1 of rank 0 in place of piece 0"));
 }
 
 TEST(Verifier, RejectsRanksThatEachWaitForTheOther) {
@@ -174,12 +178,12 @@ TEST(Verifier, RejectsRanksThatEachWaitForTheOther) {
   }
 }
 
-TEST(Verifier, RejectsAnExchangeThatCountsOnBuffering) {
+TEST(Verifier, GrantsEachMessageOneFragmentOfBuffer) {
   const auto plans = plans_by(2, Fusion::on, [](Builder& b, const Group& group) {
     b.send(out(), group);
     b.recv(out(), group[group.ahead(1)]);
   });
-  EXPECT_TRUE(rejects(plans, whole_in_place(2), Fault::deadlock, "rank 0, task 0: deadlock: at cell 0"));
+  EXPECT_NO_THROW(evaluate(plans, whole_in_place(2).buffers, {.cells_per_piece = 5}));
 }
 
 // The first message can be folded only after the second, which begins only when the first is past a block.
@@ -194,16 +198,17 @@ TEST(Verifier, RejectsADeadlockThatOnlyStreamingShows) {
     }
   });
   Contract contract = whole(2);
-  contract.buffers.assign(2, {std::vector<Length>(2), std::vector<Length>(3), std::nullopt});
+  const SideShape three{Spacing::regular, std::vector<Length>(3)};
+  contract.buffers.assign(2, {three, three, in(0, 2), out()});
   EXPECT_TRUE(rejects(plans, contract, Fault::deadlock, "rank 0, task 0: deadlock: at cell 1"));
-  EXPECT_NO_THROW(evaluate(plans, contract.buffers, {.fused_recv_slots = 3}));
+  EXPECT_NO_THROW(evaluate(plans, contract.buffers, {.slots = 3}));
 }
 
 TEST(Verifier, RejectsAWriteToTheInput) {
   EXPECT_TRUE(rejects(one_rank([](Builder& b) {
                         b.copy(b.op({in(), in()}, in()), out());
                       }),
-                      whole(1), Fault::input_written, "rank 0, task 0: it writes input[0,1)"));
+                      whole(1), Fault::forbidden_write, "rank 0, task 0: it writes input[0,1)"));
 }
 
 TEST(Verifier, RejectsAReadOfUnwrittenMemory) {
@@ -245,7 +250,7 @@ TEST(Verifier, RejectsLengthsThatMayDiffer) {
 
 TEST(Verifier, RejectsRanksThatSplitDifferently) {
   auto plans = direct_plans(2, Fusion::on);
-  plans[1].split = 2;
+  plans[1].split = {1, 2};
   EXPECT_TRUE(rejects(plans, whole(2), Fault::unequal_lengths, "rank 1: it cuts the vector"));
 }
 
@@ -259,13 +264,7 @@ TEST(Verifier, RejectsARegionOutsideItsBuffer) {
   EXPECT_TRUE(rejects(plans, shares(2), Fault::outside_buffer, "rank 0, task 0: scratch0[0,2) lies outside"));
 }
 
-TEST(Verifier, RejectsABufferThatTheRankLacks) {
-  Contract reduce = whole(2);
-  reduce.buffers[1].output.clear();
-  reduce.outputs[1].clear();
-  EXPECT_TRUE(rejects(direct_plans(2, Fusion::on), reduce, Fault::missing_buffer,
-                      "rank 1, task 1: output[0,1) needs a buffer that this rank lacks"));
-
+TEST(Verifier, RejectsScratchThatThePlanLacks) {
   auto plans = direct_plans(2, Fusion::off);
   plans[1].scratch.clear();
   EXPECT_TRUE(rejects(plans, whole(2), Fault::missing_buffer, "rank 1, task 1: scratch0[0,1)"));
@@ -276,6 +275,11 @@ TEST(Verifier, RejectsAPlanWhoseBookkeepingIsWrong) {
       {"rank 0, task 0: it has no source", [](Plan& p) { p.tasks[0].sources.clear(); }},
       {"rank 0, task 0: it neither stores", [](Plan& p) { p.tasks[0].outlets.clear(); }},
       {"rank 0, task 3: an edge does not point", [](Plan& p) { p.tasks[3].edges[0].before = TaskId{3}; }},
+      {"rank 0, task 2: an edge does not point", [](Plan& p) { p.tasks[2].after = {TaskId{3}}; }},
+      {"rank 0: a task has two outlets",
+       [](Plan& p) {
+         p.outlets[1].endpoint = {Rank{1}, Ordinal{1}};
+       }},
       {"rank 0, task 3: an edge does not match", [](Plan& p) { p.tasks[3].edges[0].their_first = 1; }},
       {"rank 0, task 1: its successors", [](Plan& p) { p.tasks[1].successors.clear(); }},
       {"rank 0: the tasks use more or fewer ports", [](Plan& p) { p.outlets.pop_back(); }},

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "schedules/problem.hpp"
+
+namespace hnbc::detail {
+
+/// A call as all its ranks make it together. Ranks are numbered as in a Problem.
+struct Call {
+  std::uint32_t ranks = 1;
+  Rank root{};
+  bool in_place = false;  ///< on every rank that may say so
+  std::uint32_t first_group = 0;
+  std::vector<std::shared_ptr<const Neighbourhood>>
+      neighbourhoods{};  ///< by rank, if the collective has them
+
+  [[nodiscard]] bool is_inter() const { return first_group != 0; }
+
+  /// The ranks of the group that `rank` is in.
+  [[nodiscard]] Blocks group_of(std::uint32_t rank) const {
+    return rank < first_group ? Blocks{0, first_group} : Blocks{first_group, ranks - first_group};
+  }
+
+  /// The ranks whose data `rank` gets: those of the other group, if there is one.
+  [[nodiscard]] Blocks peers_of(std::uint32_t rank) const {
+    return group_of(rank < first_group ? first_group : 0);
+  }
+};
+
+constexpr bool has_root(Collective collective) {
+  using enum Collective;
+  return collective == bcast || collective == reduce || (collective >= gather && collective <= scatterv);
+}
+
+/// Whether the rank only stands by, as the root's own group does on an intercommunicator.
+inline bool is_bystander(Collective collective, const Call& call, std::uint32_t rank) {
+  return has_root(collective) && Rank{rank} != call.root && !call.peers_of(index(call.root)).contains(rank);
+}
+
+/// What one rank, no bystander, compiles for the call.
+inline Problem problem_of(const Algorithm& algorithm, const Call& call, Rank self, Fusion fusion) {
+  const bool in_place = call.in_place && (self == call.root || !has_root(algorithm.collective));
+  return {&algorithm,       self,
+          call.ranks,       call.root,
+          in_place,         fusion,
+          call.first_group, call.neighbourhoods.empty() ? nullptr : call.neighbourhoods[index(self)]};
+}
+
+}  // namespace hnbc::detail
