@@ -67,8 +67,7 @@ Task task_of(const Draft& draft, const Plan& plan) {
 /// The steps' own edges will not do: those through a store that fusion removed have no reason left.
 void add_edges(std::vector<Task>& tasks) {
   Hazards hazards;
-  for (std::uint32_t i = 0; i < tasks.size(); ++i) {
-    Task& task = tasks[i];
+  for (Task& task : tasks) {
     const std::vector<Region> reads = reads_of(task);
     for (const Dependency& dependency : hazards.add(reads, task.store)) {
       const Region& mine =

@@ -24,25 +24,33 @@ struct Tree {
 /// Gives a member its place in a tree whose root is at the position `root`.
 using TreeShape = Tree (*)(const Group&, std::uint32_t root);
 
+/// Cuts `run` into `parts` near-equal runs, leaving out those that would be empty.
+inline std::vector<Blocks> cut_evenly(Blocks run, std::uint32_t parts) {
+  std::vector<Blocks> runs;
+  for (parts = std::min(parts, run.count); parts > 0; --parts) {
+    const std::uint32_t count = run.count / parts;
+    runs.push_back({run.first, count});
+    run = {run.first + count, run.count - count};
+  }
+  return runs;
+}
+
 /// A k-nomial tree for any number of members: cut them into k near-equal runs; the root leads its own run and
 /// adopts the first member of each other; then the same within each run. That makes ceil(log_k p) levels.
 /// Every subtree is a run of positions, whichever the root, so folds keep rank order and blocks never wrap.
 inline Tree knomial_tree(const Group& group, std::uint32_t root) {
-  constexpr std::uint64_t radix = 4;
+  constexpr std::uint32_t radix = 4;
   Tree tree{.members = {0, group.size()}};
-  for (Blocks run = tree.members; run.count > 1;) {
-    const Blocks whole = run;
-    const std::uint32_t leader = root;
-    const std::uint64_t parts = std::min<std::uint64_t>(radix, whole.count);
-    const auto cut = [&](std::uint64_t i) -> std::uint32_t { return whole.first + whole.count * i / parts; };
-    for (std::uint64_t i = 0; i < parts; ++i) {
-      const Blocks part{cut(i), cut(i + 1) - cut(i)};
+  Blocks run = tree.members;
+  for (std::uint32_t leader = root; run.count > 1;) {
+    for (const Blocks part : cut_evenly(run, radix)) {
       if (part.contains(group.self())) run = part;
-      if (part.contains(leader)) continue;
-      if (group.self() == leader) tree.branches.push_back({group[part.first], part});
-      if (group.self() == part.first) tree = {group[leader], part};
-      if (part.contains(group.self())) root = part.first;
+      if (group.self() == leader && !part.contains(leader))
+        tree.branches.push_back({group[part.first], part});
     }
+    if (run.contains(leader)) continue;
+    if (group.self() == run.first) tree = {group[leader], run};
+    leader = run.first;
   }
   return tree;
 }
