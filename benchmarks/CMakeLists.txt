@@ -1,5 +1,5 @@
 find_package(benchmark REQUIRED)
 
-add_executable(hnbc_bench allreduce.cpp engine.cpp harness.cpp)
+add_executable(hnbc_bench allreduce.cpp collectives.cpp engine.cpp harness.cpp situations.cpp)
 hnbc_configure(hnbc_bench)
 target_link_libraries(hnbc_bench PRIVATE hnbc::hnbc benchmark::benchmark)

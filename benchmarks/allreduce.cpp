@@ -18,17 +18,6 @@ struct Vectors {
   PersistentRequest persistent;
 };
 
-Job sum_job(const std::shared_ptr<Vectors>& data) {
-  Job job;
-  job.prepare = [data, rank = world_rank()](int call) { std::ranges::fill(data->in, call + rank); };
-  job.check = [data, p = world_size()](int call) {
-    const int sum = p * call + p * (p - 1) / 2;
-    return std::ranges::count(data->out, sum) == std::ssize(data->out);
-  };
-  job.calls_per_round = calls_for(data->in.size() * sizeof(double));
-  return job;
-}
-
 Job one_sum(std::size_t bytes) {
   const auto data = std::make_shared<Vectors>(bytes / sizeof(double));
   std::vector<double>& in = data->in;
@@ -36,7 +25,7 @@ Job one_sum(std::size_t bytes) {
   const auto count = static_cast<int>(in.size());
   PersistentRequest& persistent = data->persistent = allreduce_init(in, out, std::plus{}, MPI_COMM_WORLD);
 
-  Job job = sum_job(data);
+  Job job = sum_job({data, &data->in}, data->out);
   job.contenders = {
       {"hnbc", [&] { iallreduce(in, out, std::plus{}, MPI_COMM_WORLD).wait(); }},
       {"mpi",
@@ -70,7 +59,7 @@ Job many_sums(std::size_t count, bool beside_mpi) {
   v.requests.reserve(count);
   v.handles.resize(count);
 
-  Job job = sum_job(data);
+  Job job = sum_job({data, &data->in}, data->out);
   job.calls_per_round = std::clamp(static_cast<int>(100'000 / count), 2, 100);
   job.contenders.push_back({"hnbc", [&v] {
                               v.requests.clear();

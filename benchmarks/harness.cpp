@@ -59,6 +59,16 @@ void add_race(const std::string& family, const std::string& cell, std::function<
       ->Unit(benchmark::kNanosecond);
 }
 
+Job sum_job(const std::shared_ptr<std::vector<double>>& in, const std::vector<double>& out) {
+  Job job;
+  job.prepare = [in, rank = world_rank()](int call) { std::ranges::fill(*in, call + rank); };
+  job.check = [&out, p = world_size()](int call) {
+    return std::ranges::count(out, p * call + p * (p - 1) / 2) == std::ssize(out);
+  };
+  job.calls_per_round = calls_for(in->size() * sizeof(double));
+  return job;
+}
+
 int world_rank() {
   int rank = 0;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -80,6 +90,8 @@ int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   bench::engine.emplace(MPI_COMM_WORLD);
   bench::add_allreduce_races();
+  bench::add_collective_races();
+  bench::add_situation_races();
   bench::add_engine_races();
 
   benchmark::Initialize(&argc, argv);

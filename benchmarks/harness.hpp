@@ -4,7 +4,9 @@
 
 #include <cstddef>
 #include <functional>
+#include <memory>
 #include <string>
+#include <vector>
 
 #include "hnbc/engine.hpp"
 #include "race.hpp"
@@ -28,8 +30,13 @@ void start_and_wait(Start start) {
   MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
+/// A job, still without contenders, that sums `in` into `out` over all ranks. `in` keeps both alive.
+[[nodiscard]] Job sum_job(const std::shared_ptr<std::vector<double>>& in, const std::vector<double>& out);
+
 // Each file of benchmarks has one of these.
 void add_allreduce_races();
+void add_collective_races();
 void add_engine_races();
+void add_situation_races();
 
 }  // namespace hnbc::bench

@@ -23,6 +23,8 @@ struct Job {
   std::vector<Contender> contenders;
   /// Rewrites the input. Unchanged buffers would stay in the readers' caches and flatter everyone.
   std::function<void(int call)> prepare = [](int /*call*/) {};
+  /// Runs right after each call, untimed.
+  std::function<void()> afterwards = [] {};
   /// Reads all the output, and answers whether it is right.
   std::function<bool(int call)> check = [](int /*call*/) { return true; };
   int calls_per_round = 100;
@@ -68,6 +70,7 @@ class Race {
     const auto start = std::chrono::steady_clock::now();
     contender.run();
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    job_.afterwards();
     // Where ranks share cores, one that checks its output early would slow those that are still being timed.
     MPI_Barrier(MPI_COMM_WORLD);
     if (!job_.check(call)) {

@@ -1,15 +1,17 @@
 hnbc_layer(engine
   SOURCES
-    collectives/arguments.cpp collectives/operation.cpp collectives/persistent_request.cpp
-    collectives/request.cpp collectives/to_mpi.cpp
+    collectives/buffers.cpp collectives/compile_call.cpp collectives/operation.cpp collectives/ops.cpp
+    collectives/persistent_request.cpp collectives/request.cpp collectives/to_mpi.cpp
     binding.cpp communicators.cpp core.cpp engine.cpp errors.cpp mailroom.cpp progress.cpp progress_arrivals.cpp
-    progress_failure.cpp registry.cpp report.cpp settings.cpp task_runner.cpp
+    progress_failure.cpp neighbours.cpp registry.cpp relay.cpp report.cpp settings.cpp takeovers.cpp
+    task_runner.cpp
     topology/host.cpp topology/survey.cpp
-    transport/arena.cpp transport/messages.cpp transport/shared_memory.cpp
+    transport/arena.cpp transport/messages.cpp transport/shared_memory.cpp transport/single_copy.cpp
   USES hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc ${CMAKE_DL_LIBS})
 
 set_target_properties(hnbc_engine PROPERTIES UNITY_BUILD ${HNBC_UNITY} UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(report.cpp settings.cpp topology/host.cpp topology/survey.cpp transport/arena.cpp
+set_source_files_properties(
+  collectives/compile_call.cpp neighbours.cpp report.cpp settings.cpp topology/host.cpp topology/survey.cpp transport/arena.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Copying a fresh struct in vector registers stalls until all earlier stores have landed, and one of
 # those is usually a message on its way to another core.

@@ -1,10 +1,15 @@
 #include "engine/binding.hpp"
 
-#include <limits>
 #include <memory>
+#include <string>
+
+#include "engine/errors.hpp"
 
 namespace hnbc::detail {
 namespace {
+
+/// As long as the longest fragment of any link.
+constexpr std::size_t chunks_per_turn = 8;
 
 /// An array in a program's holdings that is filled from the front, one task's share after the other.
 template <class T>
@@ -47,33 +52,56 @@ class Binder {
   }
 
   BoundTask bind(const Task& task) {
+    const std::size_t bytes = length(task.sources.front().region);
+    const std::size_t size = binding_.labels == Labels::whole_size ? program_.size : bytes;
     for (const Source& source : task.sources) {
       sources_.add(
           {source.inlet.value_or(BoundSource::no_inlet), source.inlet ? Spot{} : spot(source.region)});
       if (source.inlet) inlets_.add(*source.inlet);
     }
-    for (const OutletId id : task.outlets) outlets_.add(bind(id));
+    if (task.store && length(*task.store) != bytes) {
+      refuse(Fault::count, "this rank sends itself a block of " + std::to_string(bytes),
+             " bytes, but the receive buffer has " + std::to_string(length(*task.store)) + " for it");
+    }
+    for (const OutletId id : task.outlets) outlets_.add(bind(id, size));
     for (const Edge& edge : task.edges) {
       if (length(edge.shared) != 0) edges_.add(bind(edge));
     }
-    BoundTask bound{
-        .length = length(task.sources.front().region),
-        // Where elements are too large to be folded as they arrive, only the fold needs them whole.
-        .unit = binding_.fusion == Fusion::on || task.sources.size() > 1 ? program_.unit : 1,
-        .grain = std::numeric_limits<std::size_t>::max(),
-        .sources = sources_.take(),
-        .store = task.store ? &stores_.add(spot(*task.store)) : nullptr,
-        .outlets = outlets_.take(),
-        .edges = edges_.take(),
-        .inlets = inlets_.take(),
-        .successors = task.successors};
-    // Any other task moves in its links' fragments.
-    if (bound.inlets.empty() && bound.outlets.empty())
-      bound.grain = std::max(2 * binding_.chunk_bytes, bound.unit);
+    for (const TaskId before : task.after) {
+      // As if its last byte were this task's first.
+      const std::size_t theirs = length(plan_.tasks[index(before)].sources.front().region);
+      if (theirs != 0 && bytes != 0) edges_.add({before, 0, theirs - 1, 1});
+    }
+    // Where elements are too large to be folded as they arrive, only the fold needs them whole.
+    const std::size_t unit = binding_.fusion == Fusion::on || task.sources.size() > 1 ? program_.unit : 1;
+    BoundTask bound{.length = bytes,
+                    .size = size,
+                    .unit = unit,
+                    .grain = std::max(chunks_per_turn * binding_.chunk_bytes, unit),
+                    .sources = sources_.take(),
+                    .store = task.store ? &stores_.add(spot(*task.store)) : nullptr,
+                    .outlets = outlets_.take(),
+                    .edges = edges_.take(),
+                    .inlets = inlets_.take(),
+                    .successors = task.successors};
+    if (bytes > binding_.chunk_bytes) consider_offers(bound);
     return bound;
   }
 
  private:
+  /// A peer may touch the buffer at any time, so no other task may.
+  void consider_offers(BoundTask& task) {
+    if (task.sources.size() != 1 || !task.edges.empty() || !task.successors.empty()) return;
+    if (task.inlets.empty()) {
+      task.offers = !task.outlets.empty() && task.sources.front().spot.relative.dense();
+    } else if (task.outlets.empty() && task.store != nullptr && task.store->relative.dense()) {
+      task.offers = true;
+      task.offered_link =
+          &network_.link(communicator_.peer(plan_.inlets[index(task.inlets.front())].endpoint.peer));
+    }
+    program_.offers |= task.offers;
+  }
+
   [[nodiscard]] const View& view(const Region& region) const { return binding_.sides[index(region.shape)]; }
   [[nodiscard]] std::size_t length(const Region& region) const {
     return view(region).length(region.first, region.end());
@@ -92,10 +120,10 @@ class Binder {
             blocks.length(edge.their_first, edge.shared.first), length(edge.shared)};
   }
 
-  [[nodiscard]] BoundOutlet bind(OutletId id) const {
+  [[nodiscard]] BoundOutlet bind(OutletId id, std::size_t size) const {
     const Endpoint& to = plan_.outlets[index(id)].endpoint;
     return {&network_.link(communicator_.peer(to.peer)),
-            {program_.size, communicator_.self, to.ordinal, ContextId{}, program_.signature, Kind::data},
+            {size, communicator_.self, to.ordinal, ContextId{}, program_.signature, Kind::data},
             id};
   }
 
@@ -108,8 +136,9 @@ class Binder {
 
   Filling<BoundSource> sources_{program_.holdings,
                                 sum_over_tasks(plan_, [](const Task& task) { return task.sources.size(); })};
-  Filling<BoundEdge> edges_{program_.holdings,
-                            sum_over_tasks(plan_, [](const Task& task) { return task.edges.size(); })};
+  Filling<BoundEdge> edges_{program_.holdings, sum_over_tasks(plan_, [](const Task& task) {
+                              return task.edges.size() + task.after.size();
+                            })};
   Filling<Spot> stores_{program_.holdings, plan_.tasks.size()};
   Filling<InletId> inlets_{program_.holdings, plan_.inlets.size()};
   Filling<BoundOutlet> outlets_{program_.holdings, plan_.outlets.size()};
@@ -126,7 +155,7 @@ void bind_tasks(Program& program, const Binding& binding, const Communicator& co
   program.tasks = tasks.take();
   program.inlet_count = plan.inlets.size();
   program.outlet_count = plan.outlets.size();
-  if (communicator.ready()) address_outlets(program, communicator);
+  if (communicator.ready() && !communicator.broken) address_outlets(program, communicator);
 }
 
 [[gnu::noinline]] void address_outlets(Program& program, const Communicator& communicator) noexcept {

@@ -9,14 +9,20 @@
 
 namespace hnbc::detail {
 
+/// Which size the messages carry, for their receivers to check. Where ranks know only their own counts,
+/// it is each message's length.
+enum class Labels : bool { whole_size, message_length };
+
 /// What a plan is bound to.
 struct Binding {
   std::array<View, 2> sides;  ///< by Side, relative to the addresses that each start supplies
   Fusion fusion;
+  Labels labels;
   std::size_t chunk_bytes;
 };
 
-/// Works out the tasks of a program whose plan, unit, size and signature are set. Throws std::bad_alloc.
+/// Works out the tasks of a program whose plan, unit, size and signature are set. Throws Error if a rank
+/// sends itself a block that does not fit, and std::bad_alloc.
 void bind_tasks(Program& program, const Binding& binding, const Communicator& communicator, Network& network);
 
 /// Completes the labels of a program's outlets, once its communicator is ready.

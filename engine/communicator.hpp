@@ -10,28 +10,55 @@
 #include "engine/program_cache.hpp"
 #include "engine/serials.hpp"
 #include "requests/communicator_state.hpp"
+#include "schedules/neighbourhood.hpp"
 #include "schedules/problem.hpp"
 
 namespace hnbc::detail {
 
 class Communicators;
 
-/// What an engine knows of one of the user's communicators. Its hook lists it while its handshake is pending.
+/// Consecutive ranks.
+struct RankRange {
+  std::uint32_t first;
+  std::uint32_t size;
+
+  [[nodiscard]] Rank rank(std::uint32_t position) const { return static_cast<Rank>(first + position); }
+};
+
+/// Who belongs to a communicator.
+struct Membership {
+  std::vector<PeerId> processes;  ///< by Rank
+  Rank self;
+  std::uint32_t first_group;
+  bool one_node;
+};
+
+/// What an engine knows of one of the user's communicators. Its hook lists it during its handshake.
 class Communicator final : public CommunicatorState, public QueueHook {
  public:
-  Communicator(Communicators& owner, MPI_Comm handle, ContextId id, Rank own, std::vector<PeerId> peers,
-               bool one_node);
+  Communicator(Communicators& owner, MPI_Comm handle, ContextId id, Membership membership);
   ~Communicator() override;
 
-  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(peers_.size()); }
+  [[nodiscard]] bool is_inter() const { return first_group != 0; }
+  /// The caller's own group.
+  [[nodiscard]] const RankRange& members() const { return members_; }
+  /// The group that its collectives address: the same, or an intercommunicator's other one.
+  [[nodiscard]] const RankRange& peers() const { return peers_; }
+  [[nodiscard]] std::uint32_t own_position() const { return position_of(self); }
+  /// Throws Error if it has no topology. The user has not freed it.
+  [[nodiscard]] const std::shared_ptr<const Neighbourhood>& neighbourhood();
+
+  [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(processes_.size()); }
   [[nodiscard]] bool one_node() const { return one_node_; }
-  [[nodiscard]] PeerId peer(Rank rank) const { return peers_[index(rank)]; }
+  [[nodiscard]] PeerId peer(Rank rank) const { return processes_[index(rank)]; }
 
   /// Whether the ranks have exchanged their context ids. Until then none of its requests sends or ends.
   [[nodiscard]] bool ready() const { return stage_ == Stage::ready; }
   /// Only when ready.
   [[nodiscard]] ContextId context_at(Rank rank) const { return contexts_[index(rank)]; }
 
+  /// Set if the handshake failed. It is then ready only to fail its requests.
+  std::optional<Error> broken;
   Serials serials;
   ProgramCache programs;
   Queue<Mailbox> mailboxes;
@@ -39,16 +66,21 @@ class Communicator final : public CommunicatorState, public QueueHook {
 
  private:
   friend class Communicators;
-  enum class Stage : std::uint8_t { unused, shaking_hands, ready };
+  friend class Relay;
+  enum class Stage : std::uint8_t { unused, shaking_hands, to_relay, relaying, relayed, ready };
 
   Communicators& owner_;
   std::atomic<MPI_Comm> handle_;  ///< null once the user has freed it
   Communicator* next_freed_ = nullptr;
-  std::vector<PeerId> peers_;
+  std::vector<PeerId> processes_;
+  RankRange members_;
+  RankRange peers_;
+  std::shared_ptr<const Neighbourhood> neighbourhood_;
   std::vector<ContextId> contexts_;
   bool one_node_;
   Stage stage_ = Stage::unused;
   MPI_Request handshake_ = MPI_REQUEST_NULL;
+  Serial relay_serial_{};
 };
 
 inline Communicator& communicator_of(const CollectiveRequest& request) {

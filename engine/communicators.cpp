@@ -4,51 +4,88 @@
 #include <numeric>
 
 #include "engine/mpi_support.hpp"
+#include "engine/neighbours.hpp"
 
 namespace hnbc::detail {
 namespace {
 
 class GroupOf {
  public:
-  explicit GroupOf(MPI_Comm comm) { check_mpi(PMPI_Comm_group(comm, &group_), "MPI_Comm_group"); }
+  using Getter = int (*)(MPI_Comm, MPI_Group*);
+
+  GroupOf(MPI_Comm comm, Getter get_group) { check_mpi(get_group(comm, &group_), "MPI_Comm_group"); }
   GroupOf(const GroupOf&) = delete;
   GroupOf& operator=(const GroupOf&) = delete;
   ~GroupOf() { PMPI_Group_free(&group_); }
 
-  [[nodiscard]] MPI_Group get() const { return group_; }
+  /// Its ranks as `own` numbers them, if that has them all.
+  [[nodiscard]] std::optional<std::vector<PeerId>> within(const GroupOf& own) const {
+    int size = 0;
+    check_mpi(PMPI_Group_size(group_, &size), "MPI_Group_size");
+    std::vector<int> ranks(static_cast<std::size_t>(size));
+    std::iota(ranks.begin(), ranks.end(), 0);
+    std::vector<int> translated(ranks.size());
+    check_mpi(PMPI_Group_translate_ranks(group_, size, ranks.data(), own.group_, translated.data()),
+              "MPI_Group_translate_ranks");
+    std::vector<PeerId> peers;
+    peers.reserve(ranks.size());
+    for (const int peer : translated) {
+      if (peer == MPI_UNDEFINED) return std::nullopt;
+      peers.push_back(static_cast<PeerId>(peer));
+    }
+    return peers;
+  }
 
  private:
   MPI_Group group_ = MPI_GROUP_NULL;
 };
 
-/// The ranks of `comm` as `own` numbers them, if it has them all.
-std::optional<std::vector<PeerId>> peers_of(MPI_Comm comm, MPI_Comm own) {
-  std::vector<int> ranks(size_of(comm));
-  std::iota(ranks.begin(), ranks.end(), 0);
-  std::vector<int> translated(ranks.size());
-  check_mpi(PMPI_Group_translate_ranks(GroupOf{comm}.get(), static_cast<int>(ranks.size()), ranks.data(),
-                                       GroupOf{own}.get(), translated.data()),
-            "MPI_Group_translate_ranks");
-  std::vector<PeerId> peers;
-  peers.reserve(ranks.size());
-  for (const int peer : translated) {
-    if (peer == MPI_UNDEFINED) return std::nullopt;
-    peers.push_back(static_cast<PeerId>(peer));
+std::optional<Membership> membership_of(MPI_Comm comm, MPI_Comm own, const Topology& topology) {
+  const GroupOf engine{own, PMPI_Comm_group};
+  std::optional<std::vector<PeerId>> processes = GroupOf{comm, PMPI_Comm_group}.within(engine);
+  if (!processes) return std::nullopt;
+  std::size_t self = rank_in(comm);
+  std::size_t first_group = 0;
+  if (is_inter(comm)) {
+    std::optional<std::vector<PeerId>> others = GroupOf{comm, PMPI_Comm_remote_group}.within(engine);
+    if (!others) return std::nullopt;
+    // Both groups must put the same one first.
+    if (others->front() < processes->front()) {
+      self += others->size();
+      std::swap(processes, others);
+    }
+    first_group = processes->size();
+    processes->insert(processes->end(), others->begin(), others->end());
   }
-  return peers;
+  const PeerId leader = topology.leaders[index(processes->front())];
+  const bool one_node =
+      std::ranges::all_of(*processes, [&](PeerId peer) { return topology.leaders[index(peer)] == leader; });
+  return Membership{std::move(*processes), static_cast<Rank>(self), static_cast<std::uint32_t>(first_group),
+                    one_node};
 }
 
 }  // namespace
 
-Communicator::Communicator(Communicators& owner, MPI_Comm handle, ContextId id, Rank own,
-                           std::vector<PeerId> peers, bool one_node)
-    : CommunicatorState{id, own},
+Communicator::Communicator(Communicators& owner, MPI_Comm handle, ContextId id, Membership membership)
+    : CommunicatorState{id, membership.self, membership.first_group},
       owner_{owner},
       handle_{handle},
-      peers_{std::move(peers)},
-      contexts_(peers_.size(), id),
-      one_node_{one_node} {
+      processes_{std::move(membership.processes)},
+      members_{first_group, size() - first_group},
+      peers_{0, is_inter() ? first_group : size()},
+      contexts_(processes_.size(), id),
+      one_node_{membership.one_node} {
+  if (index(self) < first_group) std::swap(members_, peers_);
+  if (is_inter()) relay_serial_ = serials.open_channel().next();
   owner_.by_context_.emplace(id, this);
+}
+
+const std::shared_ptr<const Neighbourhood>& Communicator::neighbourhood() {
+  if (!neighbourhood_) {
+    neighbourhood_ =
+        std::make_shared<const Neighbourhood>(neighbourhood_of(handle_.load(std::memory_order_relaxed)));
+  }
+  return neighbourhood_;
 }
 
 [[gnu::noinline]] Communicator::~Communicator() {
@@ -80,45 +117,44 @@ Communicator* Communicators::find(ContextId context) const {
 
 Communicator* Communicators::add(MPI_Comm comm) {
   drop_freed();
-  if (is_inter(comm))
-    throw Error{Fault::communicator, "comm is an intercommunicator, which hnbc does not serve"};
-  std::optional<std::vector<PeerId>> peers = peers_of(comm, own_);
-  if (!peers) return nullptr;
-
-  const PeerId leader = topology_.leaders[index(peers->front())];
-  const bool one_node =
-      std::ranges::all_of(*peers, [&](PeerId peer) { return topology_.leaders[index(peer)] == leader; });
+  std::optional<Membership> membership = membership_of(comm, own_, topology_);
+  if (!membership) return nullptr;
   while (by_context_.contains(static_cast<ContextId>(next_context_))) ++next_context_;
   boost::intrusive_ptr<Communicator> communicator{
-      new Communicator{*this, comm, static_cast<ContextId>(next_context_++), static_cast<Rank>(rank_in(comm)),
-                       std::move(*peers), one_node}};
+      new Communicator{*this, comm, static_cast<ContextId>(next_context_++), std::move(*membership)}};
   if (communicator->size() == 1) communicator->stage_ = Communicator::Stage::ready;
   check_mpi(PMPI_Comm_set_attr(comm, key_, communicator.get()), "MPI_Comm_set_attr");
   return communicator.detach();
 }
 
-void Communicators::add_founding(MPI_Comm comm) {
-  if (!is_inter(comm)) add(comm)->stage_ = Communicator::Stage::ready;
-}
+void Communicators::add_founding(MPI_Comm comm) { add(comm)->stage_ = Communicator::Stage::ready; }
 
 [[gnu::noinline]] void Communicators::start_handshake(Communicator& communicator) {
-  check_mpi(
-      PMPI_Iallgather(&communicator.context, 1, MPI_UINT32_T, communicator.contexts_.data(), 1, MPI_UINT32_T,
-                      communicator.handle_.load(std::memory_order_relaxed), &communicator.handshake_),
-      "MPI_Iallgather");
+  check_mpi(PMPI_Iallgather(&communicator.context, 1, MPI_UINT32_T,
+                            &communicator.contexts_[communicator.peers().first], 1, MPI_UINT32_T,
+                            communicator.handle_.load(std::memory_order_relaxed), &communicator.handshake_),
+            "MPI_Iallgather");
   communicator.stage_ = Communicator::Stage::shaking_hands;
   intrusive_ptr_add_ref(&communicator);
   shaking_hands_.push_back(communicator);
 }
 
-[[gnu::noinline]] bool Communicators::poll_handshake(Queue<TaskState>& ready) {
+[[gnu::noinline]] bool Communicators::poll_handshake(Queue<TaskState>& ready,
+                                                     const RelayStarter& start_relay) {
+  using Stage = Communicator::Stage;
   Communicator& communicator = shaking_hands_.front();
-  int ended = 0;
-  check_mpi(PMPI_Test(&communicator.handshake_, &ended, MPI_STATUS_IGNORE), "MPI_Test");
   communicator.unlink();
-  if (ended == 0) return shaking_hands_.push_back(communicator), false;
+  shaking_hands_.push_back(communicator);
+  if (communicator.stage_ == Stage::shaking_hands) {
+    int ended = 0;
+    check_mpi(PMPI_Test(&communicator.handshake_, &ended, MPI_STATUS_IGNORE), "MPI_Test");
+    if (ended != 0) communicator.stage_ = communicator.is_inter() ? Stage::to_relay : Stage::relayed;
+  }
+  if (communicator.stage_ == Stage::to_relay) start_relay(communicator);
+  if (communicator.stage_ != Stage::relayed) return false;
 
-  communicator.stage_ = Communicator::Stage::ready;
+  communicator.stage_ = Stage::ready;
+  communicator.unlink();
   ready.splice(ready.end(), communicator.awaiting_handshake);
   intrusive_ptr_release(&communicator);
   return true;

@@ -3,12 +3,15 @@
 #include <mpi.h>
 
 #include <atomic>
+#include <functional>
 #include <unordered_map>
 
 #include "engine/communicator.hpp"
 #include "engine/topology/survey.hpp"
 
 namespace hnbc::detail {
+
+using RelayStarter = std::function<void(Communicator&)>;
 
 /// An engine's communicators. Each is found through an MPI attribute, which holds one reference to it.
 class Communicators {
@@ -37,7 +40,7 @@ class Communicators {
   }
   [[nodiscard]] bool shaking_hands() const { return !shaking_hands_.empty(); }
   /// Tests one handshake. If it has ended, the tasks that waited for it move to `ready`.
-  bool poll_handshake(Queue<TaskState>& ready);
+  bool poll_handshake(Queue<TaskState>& ready, const RelayStarter& start_relay);
 
   /// Lets go of MPI. No handshake is pending.
   void close() noexcept;

@@ -36,7 +36,7 @@ Core::Core(OwnedComm&& own, Settings&& agreed, Survey&& found, Lock::Threads thr
       network{topology.leaders.size(), std::move(found.shared_memory),
               messages_if_needed(comm_->get(), topology, settings)},
       communicators{comm_->get(), topology, mailroom},
-      progress{network, mailroom, communicators} {
+      progress{pool, network, mailroom, communicators} {
   lock_.allow(threads);
 }
 
@@ -60,7 +60,8 @@ Leftovers Core::close() {
     after_poll(worked, Caller::waiting);
   }
   const Locked locked{*this};
-  if (settings.report && rank_in(comm_->get()) == 0) std::fputs(report.text(topology).c_str(), stderr);
+  if (settings.report && rank_in(comm_->get()) == 0)
+    std::fputs(report.text(topology, network.single_copy_refusal()).c_str(), stderr);
   communicators.close();
   Leftovers leftovers{std::move(*comm_), network.close()};
   comm_.reset();

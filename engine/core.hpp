@@ -14,7 +14,6 @@
 #include "engine/settings.hpp"
 #include "hnbc/engine.hpp"
 #include "schedules/plan_cache.hpp"
-#include "schedules/selection.hpp"
 
 namespace hnbc::detail {
 
@@ -86,6 +85,8 @@ class Core {
   Network network;
   Mailroom mailroom{pool};
   PlanCache plans;
+  const PlanPtr no_plan{new Plan};       ///< for a rank that takes no part
+  std::vector<BlockShape> block_shapes;  ///< those of the call in hand
   Communicators communicators;
   Progress progress;
   Report report;

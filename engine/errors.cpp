@@ -25,7 +25,9 @@ std::string describe_call(const Signature& signature, std::size_t size) {
   return text.append(algorithm.name) + ")";
 }
 
-std::string on_rank(Rank rank) { return " on rank " + std::to_string(index(rank)); }
+std::string on_rank(const CollectiveRequest& request, Rank rank) {
+  return " on rank " + std::to_string(request.communicator->position_of(rank));
+}
 
 }  // namespace
 
@@ -51,12 +53,14 @@ void refuse(Fault fault, std::string_view subject, std::string_view complaint) {
   }
 }
 
-[[gnu::noinline]] Error mismatch_error(const CollectiveRequest& request, const Label& theirs) {
-  const char* subject =
-      theirs.size != request.program->size ? "the size" : "the collective, its op or its type";
-  return {Fault::mismatch, std::string{"the ranks disagree on "} + subject + ": " + describe(request) +
-                               ", but " + describe_call(theirs.signature, theirs.size) +
-                               on_rank(theirs.sender)};
+[[gnu::noinline]] Error mismatch_error(const CollectiveRequest& request, const Label& theirs,
+                                       std::size_t expected) {
+  const char* subject = theirs.size != expected ? "the size" : "the collective, its root, its op or its type";
+  return {Fault::mismatch, std::string{"the ranks disagree on "} + subject + ": " +
+                               describe_call(request.program->signature, expected) +
+                               on_rank(request, request.communicator->self) + ", but " +
+                               describe_call(theirs.signature, theirs.size) +
+                               on_rank(request, theirs.sender)};
 }
 
 std::string_view reason_of(const Error& error) noexcept {
@@ -66,7 +70,7 @@ std::string_view reason_of(const Error& error) noexcept {
 
 std::string describe(const CollectiveRequest& request) {
   return describe_call(request.program->signature, request.program->size) +
-         on_rank(request.communicator->self);
+         on_rank(request, request.communicator->self);
 }
 
 int mpi_class_of(Fault fault) noexcept {

@@ -15,8 +15,9 @@ namespace hnbc::detail {
 /// The exception being handled, as an Error. Anything foreign can only have come from a user's op.
 [[nodiscard]] Error current_error() noexcept;
 
-/// Says how the sender of `theirs` disagrees with this rank.
-[[nodiscard]] Error mismatch_error(const CollectiveRequest& request, const Label& theirs);
+/// Says how the sender of `theirs` disagrees with this rank, which expected a size of `expected`.
+[[nodiscard]] Error mismatch_error(const CollectiveRequest& request, const Label& theirs,
+                                   std::size_t expected);
 
 /// The error's message, without the prefix that they all have.
 [[nodiscard]] std::string_view reason_of(const Error& error) noexcept;

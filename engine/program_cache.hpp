@@ -1,30 +1,44 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "hnbc/call.hpp"
 #include "requests/program.hpp"
 
 namespace hnbc::detail {
 
-/// A buffer's items, wherever they are. `type` is an ItemType or a Layout, and null for MPI_IN_PLACE.
+/// A buffer's items, wherever they are. `type` is an ItemType or a Layout, and null if there is no buffer.
 /// A cached program retains its layouts, so no other type can come to have the same address.
 struct BufferShape {
-  const void* type;
-  std::int64_t count;
+  const void* type = nullptr;
+  std::int64_t count = 0;
 
   friend bool operator==(const BufferShape&, const BufferShape&) = default;
 };
 
-/// All of a call that its program depends on.
+/// One block of a v or w buffer.
+struct BlockShape {
+  std::int64_t count;
+  std::int64_t offset;
+  const Layout* layout;  ///< only in a w buffer
+
+  friend bool operator==(const BlockShape&, const BlockShape&) = default;
+};
+
+/// All of a call that its program depends on, apart from its blocks.
 struct Shape {
   BufferShape send;
   BufferShape receive;
-  Kernel user_kernel;  ///< null for a predefined op
-  std::uint8_t op;     ///< as in a Signature
-  bool commutative;
+  Kernel user_kernel = nullptr;  ///< null for a predefined op
+  int root = 0;
+  Collective collective{};
+  std::uint8_t op = Signature::no_predefined_op;
+  bool commutative = true;
+  bool in_place = false;
 
   friend bool operator==(const Shape&, const Shape&) = default;
 };
@@ -38,6 +52,7 @@ struct Footprint {
 /// A program, and what each start of it must still check.
 struct CachedProgram {
   Shape shape{};
+  std::span<const BlockShape> blocks;  ///< held by the program: the send buffer's, then the receive buffer's
   ProgramPtr program;
   Footprint send;
   Footprint receive;
@@ -46,10 +61,13 @@ struct CachedProgram {
 /// The programs of a communicator's latest shapes of call.
 class ProgramCache {
  public:
-  [[nodiscard]] const CachedProgram* find(const Shape& shape) {
+  [[nodiscard]] const CachedProgram* find(const Shape& shape, std::span<const BlockShape> blocks) {
     // Calls that take turns come in the order in which they were added, so the search goes forward.
     for (std::size_t tries = 0; tries < capacity; ++tries, latest_ = (latest_ + 1) % capacity) {
-      if (entries_[latest_].shape == shape && entries_[latest_].program) return &entries_[latest_];
+      const CachedProgram& entry = entries_[latest_];
+      if (entry.shape == shape && entry.program &&
+          (blocks.empty() || std::ranges::equal(entry.blocks, blocks)))
+        return &entry;
     }
     return nullptr;
   }
@@ -60,7 +78,7 @@ class ProgramCache {
   }
 
  private:
-  static constexpr std::size_t capacity = 8;
+  static constexpr std::size_t capacity = 16;
 
   std::array<CachedProgram, capacity> entries_;
   std::size_t latest_ = 0;

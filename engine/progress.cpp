@@ -1,6 +1,7 @@
 #include "engine/progress.hpp"
 
 #include "engine/errors.hpp"
+#include "engine/relay.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -8,18 +9,25 @@ namespace {
 constexpr int tasks_per_poll = 16;
 constexpr int congested_links_per_poll = 4;
 
+/// Until its communicator's handshake has ended, the other ranks may need this one's calls for theirs.
+bool may_end(const ScheduledRequest& request) {
+  return request.program->addressed || communicator_of(request).ready();
+}
+
 }  // namespace
 
-Progress::Progress(Network& network, Mailroom& mailroom, Communicators& communicators)
-    : network_{network}, mailroom_{mailroom}, communicators_{communicators}, runner_{mailroom} {}
+Progress::Progress(Pool& pool, Network& network, Mailroom& mailroom, Communicators& communicators)
+    : pool_{pool}, network_{network}, mailroom_{mailroom}, communicators_{communicators}, runner_{mailroom} {}
 
 void Progress::launch(ScheduledRequest& request) noexcept {
   // The sends come first: the bookkeeping is free while their cache lines travel.
   for (const TaskId starter : request.plan().starters) run(request.state(starter));
+  if (request.program->offers) [[unlikely]]
+    Takeovers::make_offers(request);
   if (!request.is_linked()) running_.push_back(request);
   by_name_.insert(request);
   if (Mailbox* mailbox = mailroom_.find(request.name)) collect_mail(request, *mailbox);
-  if (request.unfinished == 0 && !communicator_of(request).ready()) linger(request);
+  if (request.unfinished == 0 && !may_end(request)) linger(request);
   end_if_finished(request);
 }
 
@@ -27,14 +35,15 @@ bool Progress::poll(const RequestBase* awaited) noexcept {
   awaited_ = awaited;
   try {
     bool worked = network_.poll(*this);
-    if (awaited != nullptr && awaited->complete()) return true;
+    if (awaited != nullptr && awaited->complete()) return takeovers_.postpone(), true;
     if (communicators_.shaking_hands()) [[unlikely]]
-      worked |= communicators_.poll_handshake(runner_.ready);
+      worked |= run_handshake();
     if (!runner_.ready.empty()) worked |= run_ready();
     if (!runner_.congested.empty()) worked |= run_blocked();
     if (!lingering_.empty()) [[unlikely]]
       worked |= run_lingering();
-    return worked;
+    if (worked) return takeovers_.postpone(), true;
+    return takeovers_.any() && run_takeover();
   } catch (...) {
     // A link is stuck, on a message that belongs to no request here. Any of them may be waiting behind it,
     // so they fail one by one for as long as that lasts.
@@ -73,23 +82,32 @@ void Progress::run(TaskState& state) noexcept {
   for (int turn = 0; turn < congested_links_per_poll && !runner_.congested.empty(); ++turn) {
     Link& link = runner_.congested.front();
     link.unlink();
-    for (int tasks = 0; tasks < tasks_per_poll && !link.blocked.empty(); ++tasks) {
+    // Tasks keep their order while the link is full, and take turns while they wait for something else.
+    const TaskState* const newest = link.blocked.empty() ? nullptr : &link.blocked.back();
+    for (int tasks = 0; tasks < tasks_per_poll && !link.blocked.empty() && link.room_for_control(); ++tasks) {
       TaskState& state = link.blocked.front();
+      const bool was_newest = &state == newest;
       const std::size_t before = state.cursor;
       run(state);
       worked |= state.done || state.cursor != before;
-      if (!link.blocked.empty() && &link.blocked.back() == &state) {
-        // The link is still full. The task keeps its place at the head.
-        state.unlink();
-        link.blocked.push_front(state);
-        break;
-      }
       end_if_finished(*state.request);
+      if (was_newest) break;
     }
     if (!link.blocked.empty() && !link.is_linked()) runner_.congested.push_back(link);
     if (&link == last) break;
   }
   return worked;
+}
+
+[[gnu::noinline]] bool Progress::run_handshake() {
+  return communicators_.poll_handshake(
+      runner_.ready, [this](Communicator& inter) { launch(Relay::create(inter, pool_, network_)); });
+}
+
+[[gnu::noinline]] bool Progress::run_takeover() {
+  ScheduledRequest* advanced = takeovers_.poll();
+  if (advanced != nullptr) end_if_finished(*advanced);
+  return advanced != nullptr;
 }
 
 void Progress::linger(ScheduledRequest& request) noexcept {
@@ -102,7 +120,7 @@ void Progress::linger(ScheduledRequest& request) noexcept {
 [[gnu::noinline]] bool Progress::run_lingering() {
   ScheduledRequest& request = lingering_.front();
   request.unlink();
-  if (!communicator_of(request).ready() || (request.error && !send_notices(request))) {
+  if (!may_end(request) || (request.error && !send_notices(request))) {
     return lingering_.push_back(request), false;
   }
   request.lingering = false;

@@ -2,6 +2,7 @@
 
 #include "engine/communicators.hpp"
 #include "engine/mailroom.hpp"
+#include "engine/takeovers.hpp"
 #include "engine/task_runner.hpp"
 #include "engine/transport/network.hpp"
 #include "requests/name_table.hpp"
@@ -13,7 +14,7 @@ namespace hnbc::detail {
 /// Nothing here throws; whatever goes wrong becomes the error of a request.
 class Progress final : private Receiver {
  public:
-  Progress(Network& network, Mailroom& mailroom, Communicators& communicators);
+  Progress(Pool& pool, Network& network, Mailroom& mailroom, Communicators& communicators);
 
   /// Issues the request's first sends. It may be complete at once.
   void launch(ScheduledRequest& request) noexcept;
@@ -37,6 +38,8 @@ class Progress final : private Receiver {
   bool run_ready();
   bool run_blocked();
   bool run_lingering();
+  bool run_handshake();
+  bool run_takeover();
   void end_if_finished(ScheduledRequest& request) noexcept;
 
   /// Who found the fault. Only that rank tells the others.
@@ -46,10 +49,12 @@ class Progress final : private Receiver {
   [[nodiscard]] bool send_notices(ScheduledRequest& request);
   void linger(ScheduledRequest& request) noexcept;
 
+  Pool& pool_;
   Network& network_;
   Mailroom& mailroom_;
   Communicators& communicators_;
   TaskRunner runner_;
+  Takeovers takeovers_{runner_};
   NameTable<ScheduledRequest> by_name_;
   Queue<ScheduledRequest> running_;
   /// Requests with no task left that still wait for a handshake, or for room to tell of their failure.

@@ -9,14 +9,30 @@
 namespace hnbc::detail {
 namespace {
 
-inline InletId inlet_for(const ScheduledRequest& request, const Label& label) {
-  const std::optional<InletId> inlet =
-      find_port<InletId>(request.plan().inlets, {label.sender, label.ordinal});
-  if (!inlet || label.size != request.program->size || label.signature != request.program->signature)
-      [[unlikely]] {
-    throw mismatch_error(request, label);
-  }
-  return *inlet;
+/// The port that a label names, and its task.
+template <class Id>
+struct Match {
+  Id id;
+  TaskState& state;
+};
+
+template <class Id>
+inline Match<Id> match(ScheduledRequest& request, const Label& label) {
+  const std::vector<Port>& ports =
+      std::is_same_v<Id, InletId> ? request.plan().inlets : request.plan().outlets;
+  const std::optional<Id> id = find_port<Id>(ports, {label.sender, label.ordinal});
+  if (!id || label.signature != request.program->signature) [[unlikely]]
+    throw mismatch_error(request, label, request.program->size);
+  return {*id, request.state(ports[index(*id)].task)};
+}
+
+/// The same for a label that carries the size.
+template <class Id>
+inline Match<Id> match_with_size(ScheduledRequest& request, const Label& label) {
+  const Match<Id> found = match<Id>(request, label);
+  if (label.size != found.state.task->size) [[unlikely]]
+    throw mismatch_error(request, label, found.state.task->size);
+  return found;
 }
 
 }  // namespace
@@ -62,13 +78,20 @@ inline void Progress::deliver(ScheduledRequest& request, Fragment& fragment) noe
 
 /// If it throws, the fragment is still the caller's.
 inline void Progress::deliver_data(ScheduledRequest& request, Fragment& fragment) {
-  const InletId inlet = inlet_for(request, fragment.envelope->label);
-  TaskState& state = request.state(request.plan().inlets[index(inlet)].task);
+  const Label& label = fragment.envelope->label;
+  const auto [inlet, state] = match_with_size<InletId>(request, label);
   InletState& stream = request.state(inlet);
-  stream.arrived += fragment.left;
+  const std::size_t position = std::exchange(stream.arrived, stream.arrived + fragment.left);
+  if (position < state.cursor) [[unlikely]] {
+    // This rank has read these bytes by itself already.
+    const std::size_t known = std::min(fragment.left, state.cursor - position);
+    fragment.data += known;
+    fragment.left -= known;
+    if (fragment.left == 0) return mailroom_.release(fragment);
+  }
   // Ranks that agree on the bytes but not on the elements cut their blocks differently.
   if (state.done || stream.arrived > state.task->length) [[unlikely]]
-    throw mismatch_error(request, fragment.envelope->label);
+    throw mismatch_error(request, label, label.size);
   if (stream.current != nullptr) return stream.backlog.push_back(mailroom_.park(fragment));
 
   // Most fragments are used up where they lie, and never parked.
@@ -77,21 +100,33 @@ inline void Progress::deliver_data(ScheduledRequest& request, Fragment& fragment
   if (std::exchange(stream.current, nullptr) != nullptr) stream.current = &mailroom_.park(fragment);
 }
 
-[[gnu::cold, gnu::noinline]] void Progress::deliver_control(ScheduledRequest& request,
-                                                            const Fragment& fragment) {
+[[gnu::noinline]] void Progress::deliver_control(ScheduledRequest& request, const Fragment& fragment) {
   const Label& label = fragment.envelope->label;
   if (label.kind == Kind::failure) return take_notice(request, fragment);
   if (request.error) return;
   if (label.kind == Kind::ask) {
-    const InletId inlet = inlet_for(request, label);
-    TaskState& state = request.state(request.plan().inlets[index(inlet)].task);
+    const auto [inlet, state] = match_with_size<InletId>(request, label);
     request.state(inlet).asker = fragment.link;
     state.must_grant = true;
-    return run(state);
+    run(state);
+  } else if (label.kind == Kind::grant) {
+    const auto [outlet, state] = match<OutletId>(request, label);
+    request.state(outlet).granted = label.size;
+    run(state);
+  } else if (label.kind == Kind::offer_to_read) {
+    takeovers_.note(match_with_size<InletId>(request, label).state, fragment);
+  } else if (label.kind == Kind::offer_to_write) {
+    const auto [outlet, state] = match_with_size<OutletId>(request, label);
+    request.state(outlet).takeover = takeovers_.note(state, fragment);
+  } else if (label.kind == Kind::taken) {
+    const auto [outlet, state] = match<OutletId>(request, label);
+    request.state(outlet).taken = true;
+    run(state);
+  } else if (label.kind == Kind::placed) {
+    const auto [inlet, state] = match<InletId>(request, label);
+    request.state(inlet).arrived = label.size;
+    if (label.size > state.cursor) runner_.skip(state, label.size - state.cursor);
   }
-  const OutletId outlet = *find_port<OutletId>(request.plan().outlets, {label.sender, label.ordinal});
-  request.state(outlet).granted = label.size;
-  run(request.state(request.plan().outlets[index(outlet)].task));
 }
 
 }  // namespace hnbc::detail

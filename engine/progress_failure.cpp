@@ -13,7 +13,7 @@ namespace hnbc::detail {
   if (finder == Finder::other_rank) request.ranks_told = communicator_of(request).size();
   for (TaskState& state : request.tasks()) {
     state.unlink();
-    if (!std::exchange(state.done, true)) --request.unfinished;
+    if (!state.done) TaskRunner::end(state);
   }
   for (InletState& inlet : request.inlets()) {
     if (inlet.current != nullptr) mailroom_.release(*std::exchange(inlet.current, nullptr));
@@ -27,15 +27,17 @@ void Progress::take_notice(ScheduledRequest& request, const Fragment& notice) {
   const Label& label = notice.envelope->label;
   if (request.error) return request.note_told_by(label.sender);
   const std::string reason{reinterpret_cast<const char*>(notice.data), notice.left};
-  fail(request,
-       Error{static_cast<Fault>(label.ordinal),
-             "rank " + std::to_string(index(label.sender)) + " failed: " + reason},
-       Finder::other_rank);
+  fail(
+      request,
+      Error{static_cast<Fault>(label.ordinal),
+            "rank " + std::to_string(request.communicator->position_of(label.sender)) + " failed: " + reason},
+      Finder::other_rank);
 }
 
 /// Answers whether all have been told.
 bool Progress::send_notices(ScheduledRequest& request) {
   const Communicator& communicator = communicator_of(request);
+  if (communicator.broken) return true;
   const std::string_view reason = reason_of(*request.error).substr(0, longest_notice);
   for (; request.ranks_told < communicator.size(); ++request.ranks_told) {
     const auto rank = static_cast<Rank>(request.ranks_told);

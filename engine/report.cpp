@@ -8,7 +8,7 @@
 
 namespace hnbc::detail {
 
-std::string Report::text(const Topology& topology) const {
+std::string Report::text(const Topology& topology, int single_copy_refusal) const {
   std::ostringstream table;
   const auto row = [&](auto collective, auto algorithm, auto calls, auto bytes) {
     table << "  " << std::left << std::setw(22) << collective << std::setw(20) << algorithm << std::right
@@ -35,6 +35,9 @@ std::string Report::text(const Topology& topology) const {
   if (topology.refusal != 0) {
     table << "  some ranks of one host could not share memory: "
           << std::generic_category().message(topology.refusal) << '\n';
+  }
+  if (single_copy_refusal != 0) {
+    table << "  single copy was refused: " << std::generic_category().message(single_copy_refusal) << '\n';
   }
   return "hnbc: served " + std::to_string(served) + " collectives\n" + table.str();
 }

@@ -19,7 +19,7 @@ class Report {
     tally.bytes += bytes;
   }
 
-  [[nodiscard]] std::string text(const Topology& topology) const;
+  [[nodiscard]] std::string text(const Topology& topology, int single_copy_refusal) const;
 
  private:
   struct Tally {

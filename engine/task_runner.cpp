@@ -18,6 +18,7 @@ void TaskRunner::run(TaskState& state) {
 [[gnu::cold, gnu::noinline]] bool TaskRunner::await_handshake(TaskState& state) {
   Communicator& communicator = communicator_of(*state.request);
   if (!communicator.ready()) return communicator.awaiting_handshake.push_back(state), true;
+  if (communicator.broken) throw Error{*communicator.broken};
   address_outlets(*state.request->program, communicator);
   return false;
 }
@@ -40,14 +41,20 @@ inline void TaskRunner::advance(TaskState& state) {
   bytes = admit(state, bytes);
   if (bytes == no_room) return;
   move(state, bytes);
-  record(state, bytes);
+  use_up(state, bytes);
+  step(state, bytes);
 }
 
 /// How many of `wanted` bytes all outlets take now. With no room, the task has been set to be woken.
 inline std::size_t TaskRunner::admit(TaskState& state, std::size_t wanted) {
   const std::span<const BoundOutlet> outlets = state.task->outlets;
   for (auto outlet = outlets.begin(); outlet != outlets.end();) {
-    std::size_t room = outlet->link->room(wanted);
+    OutletState& stream = state.request->state(outlet->id);
+    if (stream.taken) [[unlikely]] {
+      ++outlet;
+      continue;
+    }
+    std::size_t room = outlet->link->room(wanted, stream);
     if (room == no_room) [[unlikely]]
       return block(state, *outlet->link), no_room;
     if (!outlet->link->has_credit(room)) [[unlikely]]
@@ -98,17 +105,17 @@ inline void TaskRunner::move(TaskState& state, std::size_t bytes) {
   if (task.outlets.empty()) return;
   Payload payload{request.name.serial, folds ? result : operand(0), bytes, &request};
   for (const BoundOutlet& outlet : task.outlets) {
+    payload.stream = &request.state(outlet.id);
+    if (payload.stream->taken) [[unlikely]]
+      continue;
     outlet.link->send(outlet.label, payload);
     outlet.link->spend_credit(bytes);
   }
 }
 
-/// Moves the cursor, lets go of what has been used up, and wakes whatever that may set free.
-inline void TaskRunner::record(TaskState& state, std::size_t bytes) {
+inline void TaskRunner::use_up(TaskState& state, std::size_t bytes) {
   ScheduledRequest& request = *state.request;
-  const BoundTask& task = *state.task;
-  state.cursor += bytes;
-  for (const InletId id : task.inlets) {
+  for (const InletId id : state.task->inlets) {
     InletState& inlet = request.state(id);
     Fragment& fragment = *inlet.current;
     fragment.data += bytes;
@@ -123,14 +130,43 @@ inline void TaskRunner::record(TaskState& state, std::size_t bytes) {
       inlet.backlog.pop_front();
     }
   }
+}
 
+/// Moves the cursor, and wakes whatever that may set free.
+inline void TaskRunner::step(TaskState& state, std::size_t bytes) {
+  ScheduledRequest& request = *state.request;
+  const BoundTask& task = *state.task;
+  state.cursor += bytes;
   const auto wake = [this](TaskState& sleeper) {
     if (sleeper.empty_inlets == 0 && !sleeper.done && !sleeper.is_linked()) ready.push_back(sleeper);
   };
   for (const TaskId successor : task.successors) wake(request.state(successor));
   if (state.cursor != task.length) return wake(state);
+  end(state);
+}
+
+void TaskRunner::skip(TaskState& state, std::size_t bytes) {
+  state.unlink();
+  step(state, bytes);
+  // A sender that goes back to streaming may need grants for where the cursor is now.
+  if (state.must_grant && !state.done && !state.is_linked()) ready.push_back(state);
+}
+
+void TaskRunner::end(TaskState& state) noexcept {
+  if (state.task->offers) [[unlikely]]
+    withdraw_offers(state);
   state.done = true;
-  --request.unfinished;
+  --state.request->unfinished;
+}
+
+[[gnu::noinline]] void TaskRunner::withdraw_offers(TaskState& state) noexcept {
+  const auto withdraw = [](Link* link, const std::optional<OfferId>& offer) {
+    if (offer) link->single_copy->withdraw(*offer);
+  };
+  for (const InletId inlet : state.task->inlets)
+    withdraw(state.task->offered_link, state.request->state(inlet).offer);
+  for (const BoundOutlet& outlet : state.task->outlets)
+    withdraw(outlet.link, state.request->state(outlet.id).offer);
 }
 
 /// Keeps each sender that has asked a window ahead of the cursor.

@@ -19,6 +19,11 @@ class TaskRunner {
   /// Advances a task by at most one fragment. Throws what its op or a link throws.
   void run(TaskState& state);
 
+  /// Moves a task's cursor over bytes that have reached their place by other means.
+  void skip(TaskState& state, std::size_t bytes);
+  /// Marks a task as done, whether or not its cursor has reached the end.
+  static void end(TaskState& state) noexcept;
+
   /// Tasks that may be able to move.
   Queue<TaskState> ready;
   /// Links that tasks may be waiting for.
@@ -31,7 +36,9 @@ class TaskRunner {
   [[nodiscard]] std::size_t admit_without_credit(TaskState& state, const BoundOutlet& outlet,
                                                  std::size_t wanted);
   void move(TaskState& state, std::size_t bytes);
-  void record(TaskState& state, std::size_t bytes);
+  void use_up(TaskState& state, std::size_t bytes);
+  void step(TaskState& state, std::size_t bytes);
+  static void withdraw_offers(TaskState& state) noexcept;
   void renew_grants(TaskState& state);
   void block(TaskState& state, Link& link);
   [[nodiscard]] std::byte* staging(std::size_t bytes);

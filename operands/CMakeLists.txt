@@ -1,5 +1,5 @@
 hnbc_layer(operands
-  SOURCES datatype.cpp flatten.cpp kernels.cpp layout.cpp mpi_op.cpp predefined_types.cpp stream_copy.cpp
+  SOURCES datatype.cpp flatten.cpp kernels.cpp layout.cpp mpi_op.cpp predefined_types.cpp copy.cpp
           type_contents.cpp type_map.cpp type_pin.cpp
   USES MPI::MPI_CXX hwy::hwy Boost::headers)
 

@@ -1,7 +1,8 @@
 #include "operands/layout.hpp"
 
 #include <algorithm>
-#include <cstring>
+
+#include "operands/copy.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -9,55 +10,55 @@ namespace {
 enum class Direction : bool { pack, unpack };
 
 /// A position, or a step, on both sides of a copy at once.
-struct Place {
+struct Position {
   Address unpacked;
   Address packed;
 
-  friend Place operator+(Place a, Place b) { return {a.unpacked + b.unpacked, a.packed + b.packed}; }
-  friend Place operator*(std::size_t times, Place step) {
+  friend Position operator+(Position a, Position b) { return {a.unpacked + b.unpacked, a.packed + b.packed}; }
+  friend Position operator*(std::size_t times, Position step) {
     return {times * step.unpacked, times * step.packed};
   }
 };
 
-Place step_of(const Pattern& pattern) { return {pattern.stride, pattern.size}; }
+Position step_of(const Pattern& pattern) { return {pattern.stride, pattern.size}; }
 
 template <Direction direction>
-void copy_bytes(Place at, std::size_t bytes) {
+void copy_run(Position at, std::size_t bytes) {
   const Address to = direction == Direction::pack ? at.packed : at.unpacked;
   const Address from = direction == Direction::pack ? at.unpacked : at.packed;
-  std::memcpy(reinterpret_cast<void*>(to), reinterpret_cast<const void*>(from), bytes);
+  copy_bytes(reinterpret_cast<std::byte*>(to), reinterpret_cast<const std::byte*>(from), bytes);
 }
 
 /// Runs of at least `width` bytes and fewer than twice that: one move each, or two that overlap.
 template <Direction direction, std::size_t width>
-void copy_short_runs(std::size_t size, Place at, Place step, std::size_t count) {
+void copy_short_runs(std::size_t size, Position at, Position step, std::size_t count) {
   if (size == width) {
 #pragma GCC unroll 4
-    for (; count > 0; --count, at = at + step) copy_bytes<direction>(at, width);
+    for (; count > 0; --count, at = at + step) copy_run<direction>(at, width);
   } else {
-    const Place last_move{size - width, size - width};
+    const Position last_move{size - width, size - width};
     for (; count > 0; --count, at = at + step) {
-      copy_bytes<direction>(at, width);
-      copy_bytes<direction>(at + last_move, width);
+      copy_run<direction>(at, width);
+      copy_run<direction>(at + last_move, width);
     }
   }
 }
 
 template <Direction direction>
-void copy_runs(std::size_t size, Place at, Place step, std::size_t count) {
+void copy_runs(std::size_t size, Position at, Position step, std::size_t count) {
   if (size < 2) return copy_short_runs<direction, 1>(size, at, step, count);
   if (size < 4) return copy_short_runs<direction, 2>(size, at, step, count);
   if (size < 8) return copy_short_runs<direction, 4>(size, at, step, count);
   if (size < 16) return copy_short_runs<direction, 8>(size, at, step, count);
   if (size < 32) return copy_short_runs<direction, 16>(size, at, step, count);
   if (size < 64) return copy_short_runs<direction, 32>(size, at, step, count);
-  for (; count > 0; --count, at = at + step) copy_bytes<direction>(at, size);
+  for (; count > 0; --count, at = at + step) copy_run<direction>(at, size);
 }
 
 /// Copies `count` whole repetitions of `pattern`, `step` apart. Small ones go in batches, part by part, so
 /// that an array of structs runs in long inner loops while its lines stay in the first-level cache.
 template <Direction direction>
-void copy_repetitions(const Pattern& pattern, Place at, Place step, std::size_t count) {
+void copy_repetitions(const Pattern& pattern, Position at, Position step, std::size_t count) {
   if (!pattern.parts) return copy_runs<direction>(pattern.size, at, step, count);
 
   constexpr std::size_t largest_batched_size = 128;
@@ -65,7 +66,7 @@ void copy_repetitions(const Pattern& pattern, Place at, Place step, std::size_t 
   while (count > 0) {
     const std::size_t batch = std::min(count, batch_limit);
     for (const Pattern& part : *pattern.parts) {
-      const Place first = at + Place{part.displacement, part.start};
+      const Position first = at + Position{part.displacement, part.start};
       if (part.count >= batch) {
         for (std::size_t i = 0; i < batch; ++i) {
           copy_repetitions<direction>(part, first + i * step, step_of(part), part.count);
@@ -82,19 +83,19 @@ void copy_repetitions(const Pattern& pattern, Place at, Place step, std::size_t 
 }
 
 template <Direction direction>
-void copy_range(const Pattern& pattern, Place at, std::size_t offset, std::size_t bytes);
+void copy_range(const Pattern& pattern, Position at, std::size_t offset, std::size_t bytes);
 
 /// Copies `bytes` from `offset` on within the one repetition at `at.unpacked`, to or from `at.packed`.
 template <Direction direction>
-void copy_within(const Pattern& pattern, Place at, std::size_t offset, std::size_t bytes) {
-  if (!pattern.parts) return copy_bytes<direction>(at + Place{offset, 0}, bytes);
+void copy_within(const Pattern& pattern, Position at, std::size_t offset, std::size_t bytes) {
+  if (!pattern.parts) return copy_run<direction>(at + Position{offset, 0}, bytes);
 
   const auto starts_later = [](std::size_t position, const Pattern& part) { return position < part.start; };
   auto part = std::upper_bound(pattern.parts->begin(), pattern.parts->end(), offset, starts_later) - 1;
   for (offset -= part->start; bytes > 0; ++part, offset = 0) {
     const std::size_t piece = std::min(bytes, part->bytes() - offset);
     if (piece == part->bytes()) {
-      copy_repetitions<direction>(*part, at + Place{part->displacement, 0}, step_of(*part), part->count);
+      copy_repetitions<direction>(*part, at + Position{part->displacement, 0}, step_of(*part), part->count);
     } else {
       copy_range<direction>(*part, at, offset, piece);
     }
@@ -105,12 +106,12 @@ void copy_within(const Pattern& pattern, Place at, std::size_t offset, std::size
 
 /// Copies a range of the pattern's packed stream: the end of one repetition, whole ones, and a beginning.
 template <Direction direction>
-void copy_range(const Pattern& pattern, Place at, std::size_t offset, std::size_t bytes) {
+void copy_range(const Pattern& pattern, Position at, std::size_t offset, std::size_t bytes) {
   at.unpacked += pattern.displacement + offset / pattern.size * pattern.stride;
   if (const std::size_t inside = offset % pattern.size; inside > 0) {
     const std::size_t head = std::min(bytes, pattern.size - inside);
     copy_within<direction>(pattern, at, inside, head);
-    at = at + Place{pattern.stride, head};
+    at = at + Position{pattern.stride, head};
     bytes -= head;
   }
   const std::size_t whole = bytes / pattern.size;
@@ -124,9 +125,9 @@ template <Direction direction>
 void copy_items(const Pattern& items, const void* base, std::size_t offset,
                 std::span<const std::byte> packed) {
   if (packed.empty()) return;
-  const Place at{reinterpret_cast<Address>(base), reinterpret_cast<Address>(packed.data())};
+  const Position at{reinterpret_cast<Address>(base), reinterpret_cast<Address>(packed.data())};
   if (items.is_one_run())
-    return copy_bytes<direction>(at + Place{items.displacement + offset, 0}, packed.size());
+    return copy_run<direction>(at + Position{items.displacement + offset, 0}, packed.size());
   copy_range<direction>(items, at, offset, packed.size());
 }
 

@@ -2,21 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
+#include "operands/copy.hpp"
 #include "operands/layout.hpp"
 
 namespace hnbc::detail {
-
-/// memcpy, without the call for the few bytes of a typical short message.
-inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
-  if (bytes >= 8 && bytes <= 16) {
-    std::memcpy(to, from, 8);
-    std::memcpy(to + bytes - 8, from + bytes - 8, 8);
-  } else if (bytes != 0) {
-    std::memcpy(to, from, bytes);
-  }
-}
 
 /// A position in a stream of packed bytes, which lie in one run or scattered by a layout.
 /// The address is an integer because it may be MPI_BOTTOM plus a displacement.

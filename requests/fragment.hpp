@@ -12,16 +12,20 @@ namespace hnbc::detail {
 class Link;
 
 enum class Kind : std::uint8_t {
-  data,     ///< the next bytes of a message
-  ask,      ///< the sender is out of credit, and waits for grants for this message
-  grant,    ///< the receiver has started, and takes this message up to byte `size`
-  failure,  ///< the sender's request failed; `ordinal` is the Fault and the payload the reason
-  credit,   ///< between two ends of a link only: `size` bytes of credit have come back in all
+  data,            ///< the next bytes of a message
+  ask,             ///< the sender is out of credit, and waits for grants for this message
+  grant,           ///< the receiver has started, and takes this message up to byte `size`
+  failure,         ///< the sender's request failed; `ordinal` is the Fault and the payload the reason
+  offer_to_read,   ///< the payload is the sender's Offer of the message's bytes
+  offer_to_write,  ///< the payload is the receiver's Offer of the message's place
+  taken,           ///< the receiver has read the rest of the message by itself
+  placed,          ///< the sender has written the message into its place up to byte `size`
+  credit,          ///< between two ends of a link only: `size` bytes of credit have come back in all
 };
 
 /// The part of an envelope that is the same each time that a message is sent.
 struct Label {
-  std::uint64_t size;  ///< for data and asks, the size that both ranks must agree on
+  std::uint64_t size;  ///< for data, asks and offers, the size that both ranks must agree on
   Rank sender;
   Ordinal ordinal;
   ContextId context;

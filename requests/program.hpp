@@ -47,6 +47,7 @@ struct BoundOutlet {
 
 struct BoundTask {
   std::size_t length;
+  std::size_t size;   ///< what the labels of its messages say
   std::size_t unit;   ///< it moves in multiples of this
   std::size_t grain;  ///< and by at most this much in one turn
   std::span<const BoundSource> sources;
@@ -55,6 +56,9 @@ struct BoundTask {
   std::span<const BoundEdge> edges;
   std::span<const InletId> inlets;
   std::span<const TaskId> successors;
+  /// Whether it is a long, plain send or receive of a contiguous buffer, which its peers may finish alone.
+  bool offers = false;
+  Link* offered_link = nullptr;  ///< that of its inlet, if it has one and offers
 };
 
 /// A plan bound to a call's lengths and datatypes and to a communicator's links: all that two starts on
@@ -74,8 +78,9 @@ struct Program {
 
   Kernel kernel = nullptr;
   std::size_t unit = 1;
-  std::size_t size = 0;  ///< the length in bytes that all ranks must agree on
+  std::size_t size = 0;  ///< in bytes: the vector or the block, or else all that this rank has
   Signature signature;
+  bool offers = false;     ///< whether any task does
   bool addressed = false;  ///< whether the outlets' labels have their contexts, which the handshake brings
 
   friend void intrusive_ptr_add_ref(Program* program) noexcept { ++program->references; }

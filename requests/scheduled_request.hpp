@@ -12,6 +12,8 @@
 namespace hnbc::detail {
 
 class ScheduledRequest;
+struct Takeover;
+enum class OfferId : std::uint8_t;
 
 /// How far one task has come. While it can go on, or waits for a link, it sits in a queue.
 struct TaskState : QueueHook {
@@ -32,11 +34,16 @@ struct InletState {
   std::size_t arrived = 0;
   Link* asker = nullptr;    ///< set once the sender has asked
   std::size_t granted = 0;  ///< how many bytes it has been told to send
+  std::optional<OfferId> offer;
 };
 
 struct OutletState {
   std::size_t granted = 0;
+  std::uint64_t chunks = 0;      ///< belongs to the link
+  Takeover* takeover = nullptr;  ///< the receiver's offer
+  std::optional<OfferId> offer;
   bool asked = false;
+  bool taken = false;  ///< the receiver needs no more of it
 };
 
 /// A collective request that runs a program. It and its cursors share one block of pool memory.
@@ -60,6 +67,7 @@ class ScheduledRequest final : public CollectiveRequest {
     pool.free(&request, bytes);
   }
 
+  [[nodiscard]] Holdings& holdings() { return holdings_; }
   [[nodiscard]] const Plan& plan() const { return *program->plan; }
   [[nodiscard]] std::span<TaskState> tasks() {
     return {reinterpret_cast<TaskState*>(this + 1), program->tasks.size()};

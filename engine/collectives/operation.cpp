@@ -1,76 +1,67 @@
 #include "engine/collectives/operation.hpp"
 
-#include <string>
-
-#include "engine/binding.hpp"
-#include "engine/collectives/arguments.hpp"
-#include "operands/kernels.hpp"
+#include "engine/collectives/buffers.hpp"
+#include "engine/collectives/compile_call.hpp"
+#include "engine/collectives/ops.hpp"
 
 namespace hnbc::detail {
 namespace {
 
-[[noreturn, gnu::cold, gnu::noinline]] void refuse_unlike(const Checked& send, const Checked& receive) {
-  if (send.bytes != receive.bytes) {
-    throw Error{Fault::count, "the send buffer has " + std::to_string(send.bytes) +
-                                  " bytes, but the receive buffer has " + std::to_string(receive.bytes)};
+/// The blocks of whichever buffers of a v or w call this rank has. They last until the next call.
+[[gnu::noinline]] std::span<const BlockShape> blocks_of(Core& core, Communicator& communicator,
+                                                        const Call& call, const Part& part) {
+  const Description& description = description_of(call.collective);
+  const auto read = [&](const Memory& memory, const BufferRule& rule, const char* name) {
+    if (rule.lengths == Lengths::equal) return;
+    read_blocks(*memory.tables, block_count(rule.blocks, communicator), name, core.quiet_comm(),
+                core.block_shapes);
+  };
+  core.block_shapes.clear();
+  if (part.sends || input_is_in_receive_buffer(description, part)) {
+    read(call.send, description.send, description.reduces ? "the call" : send_name);
   }
-  throw Error{Fault::datatype, "the send buffer holds " + std::string{name_of(send.element)} +
-                                   ", but the receive buffer holds " + std::string{name_of(receive.element)}};
-}
-
-Argument send_buffer(const Call& call) { return {call.send, "the send buffer"}; }
-Argument receive_buffer(const Call& call) { return {call.receive, "the receive buffer"}; }
-
-/// Checks a call of a shape that is not in the cache, chooses its plan and binds it.
-[[gnu::noinline]] const CachedProgram& compile_call(Core& core, Communicator& communicator, const Call& call,
-                                                    const Shape& shape) {
-  const ProgramPtr program = make_program(core.pool);
-  const bool in_place = shape.send.type == nullptr;
-  const Checked receive = check_buffer(receive_buffer(call), shape.receive, program->holdings);
-  const Checked send = in_place ? receive : check_buffer(send_buffer(call), shape.send, program->holdings);
-  if (send.bytes != receive.bytes || (send.element != receive.element && send.bytes != 0))
-    refuse_unlike(send, receive);
-  check_op(call, shape, receive, *program);
-
-  const Algorithm& algorithm = select({Collective::allreduce, communicator.size(), receive.bytes,
-                                       shape.commutative, communicator.one_node(), core.topology.crowded},
-                                      core.settings.algorithm);
-  const Fusion fusion = program->unit <= least_fragment(core.settings.chunk_bytes) ? Fusion::on : Fusion::off;
-  program->plan =
-      core.plans.get({&algorithm, communicator.self, communicator.size(), Rank{}, in_place, fusion});
-  program->size = receive.bytes;
-  // With no bytes, the ranks need not agree on a type either.
-  program->signature = {static_cast<std::uint8_t>(&algorithm - algorithms().data()), shape.op,
-                        receive.bytes == 0 ? Element::opaque : receive.element};
-
-  Binding binding{
-      {View{send.start, send.bytes}, View{receive.start, receive.bytes}}, fusion, core.settings.chunk_bytes};
-  for (View& view : binding.sides) view.split(program->plan->split, program->unit);
-  bind_tasks(*program, binding, communicator, core.network);
-  return communicator.programs.add(
-      {shape, program, in_place ? Footprint{} : send.footprint, receive.footprint});
+  if (part.receives) read(call.receive, description.receive, receive_name);
+  return core.block_shapes;
 }
 
 }  // namespace
 
 Operation::Operation(Core& core, Communicator& communicator, const Call& call) : holdings{core.pool} {
+  const Description& description = description_of(call.collective);
+  const Part part{call, description, communicator};
   Shape shape;
-  shape.send = shape_of(send_buffer(call), core.quiet_comm());
-  shape.receive = shape_of(receive_buffer(call), core.quiet_comm());
-  operands.op_state = hold_op(call, core.quiet_comm(), shape, holdings);
-  const CachedProgram* cached = communicator.programs.find(shape);
-  if (cached == nullptr) [[unlikely]]
-    cached = &compile_call(core, communicator, call, shape);
-  program = cached->program.get();
-
-  operands.input = reinterpret_cast<std::uintptr_t>(call.send.address);
-  operands.output = reinterpret_cast<std::uintptr_t>(call.receive.address);
-  check_addresses(*cached, operands);
-  if (call.owns_value) {
-    std::byte* value = holdings.allocate(program->size);
-    Place{operands.output}.read(value, program->size);
-    operands.output = reinterpret_cast<std::uintptr_t>(value);
+  shape.collective = call.collective;
+  shape.root = call.root;
+  shape.in_place = part.in_place;
+  if (part.sends) shape.send = shape_of(call.send, send_name, core.quiet_comm());
+  if (part.receives) shape.receive = shape_of(call.receive, receive_name, core.quiet_comm());
+  if (description.reduces && (part.sends || part.receives)) {
+    operands.op_state =
+        hold_op(call.op, part.sends ? call.send : call.receive, core.quiet_comm(), shape, holdings);
   }
+  std::span<const BlockShape> blocks;
+  if (call.send.tables != nullptr || call.receive.tables != nullptr)
+    blocks = blocks_of(core, communicator, call, part);
+
+  cached = communicator.programs.find(shape, blocks);
+  if (cached == nullptr) [[unlikely]]
+    cached = &compile_call(core, communicator, call, shape, blocks);
+  locate(*cached, call.send, call.receive, operands);
+  if (call.owns_value) {
+    const std::size_t bytes = cached->program->size;
+    std::byte* value = holdings.allocate(bytes);
+    Place{operands.output}.read(value, bytes);
+    operands.input = operands.output = reinterpret_cast<std::uintptr_t>(value);
+  }
+}
+
+void locate(const CachedProgram& cached, const Memory& send, const Memory& receive, Operands& operands) {
+  // A program that has one buffer names it as either side, and one that has none names its own memory.
+  operands.output =
+      cached.shape.receive.type != nullptr ? reinterpret_cast<std::uintptr_t>(receive.address) : 0;
+  operands.input =
+      cached.shape.send.type != nullptr ? reinterpret_cast<std::uintptr_t>(send.address) : operands.output;
+  check_addresses(cached, operands);
 }
 
 [[gnu::noinline]] void refuse_communicator(const Call& call) {

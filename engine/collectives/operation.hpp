@@ -14,8 +14,11 @@ struct Operation {
 
   Holdings holdings;
   Operands operands;
-  Program* program;  ///< kept alive by the communicator until its next call
+  const CachedProgram* cached;  ///< the communicator's, until its next call
 };
+
+/// Checks the addresses of a start's buffers, and enters them in `operands`.
+void locate(const CachedProgram& cached, const Memory& send, const Memory& receive, Operands& operands);
 
 [[noreturn, gnu::cold, gnu::noinline]] void refuse_communicator(const Call& call);
 

@@ -1,6 +1,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "engine/collectives/buffers.hpp"
 #include "engine/collectives/operation.hpp"
 #include "hnbc/request.hpp"
 
@@ -13,7 +14,7 @@ struct detail::Prepared {
   Prepared(Core& core, Communicator& on, const Call& call)
       : communicator{&on},
         operation{core, on, call},
-        program{operation.program},
+        cached{*operation.cached},
         starts{open_channel(core, on)} {}
   Prepared(const Prepared&) = delete;
   Prepared& operator=(const Prepared&) = delete;
@@ -27,7 +28,7 @@ struct detail::Prepared {
 
   boost::intrusive_ptr<Communicator> communicator;
   Operation operation;
-  ProgramPtr program;
+  CachedProgram cached;
   Serials::Starts& starts;
 };
 
@@ -61,7 +62,8 @@ void PersistentRequest::discard() noexcept {
   }
 }
 
-[[gnu::flatten]] void PersistentRequest::start() {
+template <class Locate>
+void PersistentRequest::start_with(Locate operands_for) {
   if (prepared_ == nullptr)
     refuse(Fault::request, "start()", " on a PersistentRequest that holds no collective");
   if (active_)
@@ -69,12 +71,38 @@ void PersistentRequest::discard() noexcept {
   const detail::Core::Locked locked{*core_};
   if (core_->closed()) refuse(Fault::no_engine, "start()", " on a request whose engine is gone");
   try {
-    request_ = &launch(*core_, *prepared_->communicator, prepared_->starts, *prepared_->program,
-                       prepared_->operation.operands, detail::Holdings{core_->pool});
+    request_ = &launch(*core_, *prepared_->communicator, prepared_->starts, *prepared_->cached.program,
+                       operands_for(), detail::Holdings{core_->pool});
   } catch (const std::bad_alloc&) {
     throw detail::current_error();
   }
   active_ = true;
+}
+
+[[gnu::flatten]] void PersistentRequest::start() {
+  start_with([this]() -> const detail::Operands& { return prepared_->operation.operands; });
+}
+
+void PersistentRequest::start_on(const detail::Memory& send, const detail::Memory& receive) {
+  start_with([&] {
+    const auto check = [this](const detail::Memory& given, const detail::BufferShape& made,
+                              const char* name) {
+      if (made.type == nullptr) return;
+      const detail::BufferShape shape = shape_of(given, name, core_->quiet_comm());
+      const bool unbounded = made.count == detail::unknown_count;
+      if (shape != made && !unbounded)
+        refuse(Fault::buffer, name, " differs in type or count from the one that the request was made with");
+    };
+    const detail::Shape& made = prepared_->cached.shape;
+    check(send, made.send, detail::send_name);
+    check(receive, made.receive, detail::receive_name);
+    if (made.in_place && (made.send.type == nullptr ? send : receive).address != MPI_IN_PLACE) {
+      refuse(Fault::buffer, "start()", " needs hnbc::in_place where the request was made with it");
+    }
+    detail::Operands operands = prepared_->operation.operands;
+    locate(prepared_->cached, send, receive, operands);
+    return operands;
+  });
 }
 
 }  // namespace hnbc

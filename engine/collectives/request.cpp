@@ -43,8 +43,8 @@ void release(Core& core, ScheduledRequest*& request) noexcept {
 [[gnu::flatten]] void RequestHandle::start(const detail::Call& call) {
   with_engine_for(call, [&](Core& core, detail::Communicator& communicator) {
     detail::Operation operation{core, communicator, call};
-    request_ = &launch(core, communicator, communicator.serials, *operation.program, operation.operands,
-                       std::move(operation.holdings));
+    request_ = &launch(core, communicator, communicator.serials, *operation.cached->program,
+                       operation.operands, std::move(operation.holdings));
     core_ = &core;
   });
   active_ = true;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "engine/transport/single_copy.hpp"
 #include "requests/pool.hpp"
 
 namespace hnbc::detail {
@@ -21,7 +22,13 @@ struct alignas(2 * cache_line) Receipts {
   std::atomic<std::uint64_t> chunks;  ///< one bit per chunk, flipped each time that it gives the chunk back
 };
 
-/// Where things are in an arena, which holds all that its owner sends: receipts and a ring for each
+/// What an arena holds for one reader, beside its ring.
+struct PairState {
+  Receipts receipts;
+  OfferWords offers;
+};
+
+/// Where things are in an arena, which holds all that its owner sends: that and a ring for each
 /// reader, and one pool of chunks for all. Rings shrink as a node's ranks grow, to about 1 MiB in all.
 class ArenaMap {
  public:
@@ -38,12 +45,12 @@ class ArenaMap {
   [[nodiscard]] std::size_t longest_record() const { return std::min<std::size_t>(ring_bytes_ / 4, 1536); }
 
   [[nodiscard]] std::size_t chunk(std::size_t number) const { return number * chunk_bytes_; }
-  [[nodiscard]] std::size_t receipts(Slot reader) const {
-    return chunk(chunk_count) + static_cast<std::size_t>(reader) * sizeof(Receipts);
+  [[nodiscard]] std::size_t pair_state(Slot reader) const {
+    return chunk(chunk_count) + static_cast<std::size_t>(reader) * sizeof(PairState);
   }
   [[nodiscard]] std::size_t ring(Slot reader) const {
     const std::size_t with_overhang = ring_bytes_ + longest_record() + 2 * cache_line;
-    return chunk(chunk_count) + slots_ * sizeof(Receipts) + static_cast<std::size_t>(reader) * with_overhang;
+    return chunk(chunk_count) + slots_ * sizeof(PairState) + static_cast<std::size_t>(reader) * with_overhang;
   }
   [[nodiscard]] std::size_t size() const { return ring(static_cast<Slot>(slots_)); }
 

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "operands/copy.hpp"
 #include "operands/place.hpp"
-#include "operands/stream_copy.hpp"
 
 namespace hnbc::detail {
 

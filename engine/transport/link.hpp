@@ -6,6 +6,7 @@
 #include <limits>
 #include <optional>
 
+#include "engine/transport/single_copy.hpp"
 #include "operands/place.hpp"
 #include "requests/fragment.hpp"
 #include "requests/scheduled_request.hpp"
@@ -34,6 +35,7 @@ struct Payload {
   ScheduledRequest* owner = nullptr;
   /// Set by the first link that writes them where its siblings' readers can see them too.
   std::optional<std::uint8_t> chunk{};
+  OutletState* stream = nullptr;  ///< for data
 };
 
 /// The way to one peer. Data arrives in the order in which it was sent.
@@ -46,8 +48,9 @@ class Link : public QueueHook {
   Link& operator=(const Link&) = delete;
 
   /// How many of `wanted` bytes of data can go now in one fragment; no_room if the sender must wait.
-  /// The wait ends if the peer keeps making progress, whatever it has parked.
-  [[nodiscard]] virtual std::size_t room(std::size_t wanted) = 0;
+  /// The wait ends if the peer keeps making progress and uses what it has of this `stream`, whatever else
+  /// it has parked.
+  [[nodiscard]] virtual std::size_t room(std::size_t wanted, OutletState& stream) = 0;
   /// Whether an envelope other than data can go now.
   [[nodiscard]] virtual bool room_for_control() = 0;
   /// Sends what there is room for. Throws Error and std::bad_alloc, with nothing sent.
@@ -65,6 +68,8 @@ class Link : public QueueHook {
 
   /// Tasks that wait for room, oldest first.
   Queue<TaskState> blocked;
+  /// Null unless the peer's memory is on this host.
+  SingleCopy* single_copy = nullptr;
 
  protected:
   explicit Link(std::size_t credit) : credit_{credit} {}

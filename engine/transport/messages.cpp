@@ -36,7 +36,7 @@ MessageLink::MessageLink(Messages& transport, PeerId peer)
 
 bool MessageLink::room_for_control() { return sends_ < sends_in_flight; }
 
-std::size_t MessageLink::room(std::size_t wanted) {
+std::size_t MessageLink::room(std::size_t wanted, OutletState& /*stream*/) {
   const std::size_t fragment = transport_.fragment_bytes_;
   if (!room_for_control()) return no_room;
   if (wanted <= fragment / 16) return wanted;

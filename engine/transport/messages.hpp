@@ -30,7 +30,7 @@ class MessageLink final : public Link {
  public:
   MessageLink(Messages& transport, PeerId peer);
 
-  std::size_t room(std::size_t wanted) override;
+  std::size_t room(std::size_t wanted, OutletState& stream) override;
   bool room_for_control() override;
   void send(const Label& label, Payload& payload) override;
   void release(const Fragment& fragment) noexcept override;

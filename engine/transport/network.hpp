@@ -34,6 +34,10 @@ class Network {
     if (messages_) messages_->disown(owner);
   }
 
+  [[nodiscard]] int single_copy_refusal() const {
+    return shared_memory_ ? shared_memory_->single_copy_refusal() : 0;
+  }
+
   /// Ends all use of the links, and gives up the transport that must outlive the engine, if there is one.
   [[nodiscard]] std::unique_ptr<Messages> close() {
     shared_memory_.reset();

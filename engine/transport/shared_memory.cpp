@@ -6,8 +6,11 @@
 namespace hnbc::detail {
 namespace {
 
-/// How many chunks one peer may hold.
+/// How many chunks one message may hold, and one peer.
 constexpr int chunk_window = 8;
+constexpr int chunks_per_peer = 32;
+/// These last free chunks are kept for messages that have none, since the others may be waiting for those.
+constexpr int reserved_chunks = 16;
 /// How long a sender waits for a chunk before it takes the ring instead.
 constexpr std::chrono::milliseconds chunk_patience{1};
 
@@ -22,43 +25,61 @@ std::uint64_t own_value(const std::atomic<std::uint64_t>& counter) {
 }  // namespace
 
 SharedMemoryLink::SharedMemoryLink(SharedMemory& transport, Neighbour neighbour)
-    : Link{2 * chunk_window * transport.map_.chunk_bytes()},
+    : Link{chunks_per_peer * transport.map_.chunk_bytes()},
       transport_{transport},
       neighbour_{std::move(neighbour)},
       longest_inline_{std::min(transport.map_.longest_record(), transport.map_.chunk_bytes() / 4)},
       out_{transport.arena_.data() + transport.map_.ring(neighbour_.slot), transport.map_.ring_cells()},
-      their_receipts_{
-          *reinterpret_cast<Receipts*>(transport.arena_.data() + transport.map_.receipts(neighbour_.slot))},
+      their_receipts_{pair_state(transport.arena_, neighbour_.slot).receipts},
       writer_{neighbour_.distance},
       in_{neighbour_.arena.data() + transport.map_.ring(transport.self_), transport.map_.ring_cells()},
-      my_receipts_{
-          *reinterpret_cast<Receipts*>(neighbour_.arena.data() + transport.map_.receipts(transport.self_))} {}
+      my_receipts_{pair_state(neighbour_.arena, transport.self_).receipts},
+      single_copy_{neighbour_.arena.address().process, pair_state(transport.arena_, neighbour_.slot).offers,
+                   pair_state(neighbour_.arena, transport.self_).offers} {
+  single_copy = &single_copy_;
+}
+
+PairState& SharedMemoryLink::pair_state(const Arena& arena, Slot reader) const {
+  return *reinterpret_cast<PairState*>(arena.data() + transport_.map_.pair_state(reader));
+}
 
 inline bool SharedMemoryLink::ring_has_room(std::size_t payload) {
   return out_.fits(payload, cells_consumed_) ||
          out_.fits(payload, cells_consumed_ = their_receipts_.cells.load(std::memory_order_acquire));
 }
 
-std::size_t SharedMemoryLink::room(std::size_t wanted) {
-  if (wanted > longest_inline_) return room_for_long(wanted);
+std::size_t SharedMemoryLink::room(std::size_t wanted, OutletState& stream) {
+  if (wanted > longest_inline_) return room_for_long(wanted, stream);
   return ring_has_room(wanted) ? wanted : no_room;
 }
 
-[[gnu::noinline]] std::size_t SharedMemoryLink::room_for_long(std::size_t wanted) {
-  if (!chunk_available()) return out_of_patience() ? room(longest_inline_) : no_room;
-  starved_since_.reset();
-  return ring_has_room(0) ? std::min(wanted, transport_.map_.chunk_bytes()) : no_room;
-}
-
-bool SharedMemoryLink::chunk_available() {
-  if (std::popcount(chunks_lent_) >= chunk_window) {
-    collect_chunks();
-    if (std::popcount(chunks_lent_) >= chunk_window) return false;
-  }
-  if (transport_.free_chunks_ == 0) {
+[[gnu::noinline]] std::size_t SharedMemoryLink::room_for_long(std::size_t wanted, OutletState& stream) {
+  // Looking at the receipts costs a cache miss, so it is put off until a window's worth of chunks is out.
+  if (std::popcount(chunks_lent_) >= chunk_window) collect_chunks();
+  if (std::popcount(transport_.free_chunks_) <= reserved_chunks) {
     for (const auto& link : transport_.links_) link->collect_chunks();
   }
-  return transport_.free_chunks_ != 0;
+  const int held = chunks_held_by(stream);
+  if (chunk_available(held)) {
+    starved_since_.reset();
+    return ring_has_room(0) ? std::min(wanted, transport_.map_.chunk_bytes()) : no_room;
+  }
+  // A message's own chunk comes back as soon as more of it would be of any use.
+  if (held != 0) return no_room;
+  return out_of_patience() ? room(longest_inline_, stream) : no_room;
+}
+
+int SharedMemoryLink::chunks_held_by(OutletState& stream) const {
+  stream.chunks &= chunks_lent_;
+  for (std::uint64_t rest = stream.chunks; rest != 0; rest &= rest - 1) {
+    if (borrowers_[std::countr_zero(rest)] != &stream) stream.chunks ^= rest & -rest;
+  }
+  return std::popcount(stream.chunks);
+}
+
+bool SharedMemoryLink::chunk_available(int held) const {
+  return held < chunk_window && std::popcount(chunks_lent_) < chunks_per_peer &&
+         std::popcount(transport_.free_chunks_) > (held == 0 ? 0 : reserved_chunks);
 }
 
 bool SharedMemoryLink::out_of_patience() {
@@ -93,6 +114,8 @@ void SharedMemoryLink::send(const Label& label, Payload& payload) {
   }
   ++transport_.readers_[*payload.chunk];
   chunks_lent_ |= std::uint64_t{1} << *payload.chunk;
+  payload.stream->chunks |= std::uint64_t{1} << *payload.chunk;
+  borrowers_[*payload.chunk] = payload.stream;
   out_.write(label, payload, *payload.chunk);
 }
 
@@ -130,6 +153,12 @@ SharedMemory::SharedMemory(const ArenaMap& map, Slot self, Arena own, std::vecto
   for (Neighbour& neighbour : neighbours) {
     links_.push_back(std::make_unique<SharedMemoryLink>(*this, std::move(neighbour)));
   }
+}
+
+int SharedMemory::single_copy_refusal() const {
+  int refusal = 0;
+  for (const auto& link : links_) refusal = std::max(refusal, link->single_copy_.refusal());
+  return refusal;
 }
 
 bool SharedMemory::poll(Receiver& receiver) {

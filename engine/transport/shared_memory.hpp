@@ -33,7 +33,7 @@ class SharedMemoryLink final : public Link {
 
   [[nodiscard]] PeerId peer() const { return neighbour_.peer; }
 
-  std::size_t room(std::size_t wanted) override;
+  std::size_t room(std::size_t wanted, OutletState& stream) override;
   bool room_for_control() override { return ring_has_room(longest_notice); }
   void send(const Label& label, Payload& payload) override;
   void release(const Fragment& fragment) noexcept override;
@@ -47,8 +47,10 @@ class SharedMemoryLink final : public Link {
 
   std::uint64_t credit_returned() override { return their_receipts_.credit.load(std::memory_order_acquire); }
   bool ring_has_room(std::size_t payload);
-  std::size_t room_for_long(std::size_t wanted);
-  bool chunk_available();
+  std::size_t room_for_long(std::size_t wanted, OutletState& stream);
+  int chunks_held_by(OutletState& stream) const;
+  [[nodiscard]] bool chunk_available(int held) const;
+  [[nodiscard]] PairState& pair_state(const Arena& arena, Slot reader) const;
   bool out_of_patience();
   void collect_chunks();
   void send_in_chunk(const Label& label, Payload& payload);
@@ -64,9 +66,11 @@ class SharedMemoryLink final : public Link {
   std::uint64_t chunks_flipped_ = 0;  ///< its receipts for chunks, as last seen
   std::optional<Clock::time_point> starved_since_;
   ChunkWriter writer_;
+  std::array<const OutletState*, ArenaMap::chunk_count> borrowers_{};  ///< which stream each chunk went to
 
   RingReader in_;
   Receipts& my_receipts_;
+  SingleCopy single_copy_;
 };
 
 /// The links to the processes that share memory with this one.
@@ -77,6 +81,8 @@ class SharedMemory {
   [[nodiscard]] const std::vector<std::unique_ptr<SharedMemoryLink>>& links() const { return links_; }
   /// Does a bounded amount of work, and answers whether there was any.
   bool poll(Receiver& receiver);
+  /// The errno with which the system forbade a single copy, or 0.
+  [[nodiscard]] int single_copy_refusal() const;
 
  private:
   friend class SharedMemoryLink;

@@ -13,7 +13,7 @@
 
 namespace hnbc {
 
-/// As the send buffer: the receive buffer holds the input too.
+/// In the place of one buffer, wherever MPI allows MPI_IN_PLACE: the other one serves for both.
 struct InPlace {};
 inline constexpr InPlace in_place;
 
@@ -34,6 +34,10 @@ struct Buffer {
   return {address, count, type};
 }
 
+enum class BlockTypes : bool { one, one_each };
+template <class Void, BlockTypes types>
+struct Blocks;
+
 namespace detail {
 
 /// What hnbc needs to know of a C++ type.
@@ -44,12 +48,15 @@ struct ItemType {
 template <class T>
 inline constexpr ItemType item_type{sizeof(T), element_of<T>()};
 
+struct Tables;
+
 /// Any buffer, with its C++ type erased.
 struct Memory {
   const void* address = nullptr;
   std::int64_t count = 0;
   const ItemType* item = nullptr;
-  MPI_Datatype type{};  ///< describes the items if `item` is null
+  MPI_Datatype type{};             ///< describes the items if `item` is null
+  const Tables* tables = nullptr;  ///< for the v and w collectives
 };
 
 template <class B>
@@ -63,11 +70,16 @@ template <class B>
 concept Items = std::ranges::contiguous_range<B> && std::ranges::sized_range<B> &&
     std::is_trivially_copyable_v<std::ranges::range_value_t<B>>;
 
+template <class B>
+inline constexpr bool is_blocks = false;
+template <class Void, BlockTypes types>
+inline constexpr bool is_blocks<hnbc::Blocks<Void, types>> = true;
+
 /// A pointer is left out: whoever passes one means what it points to.
 template <class B>
 concept Value =
     std::is_trivially_copyable_v<std::remove_cvref_t<B>> && !std::is_pointer_v<std::remove_cvref_t<B>> &&
-    !std::ranges::range<B> && !Described<B> && !IsInPlace<B>;
+    !std::ranges::range<B> && !Described<B> && !IsInPlace<B> && !is_blocks<std::remove_cvref_t<B>>;
 
 /// A buffer that outlives the call's full expression. `B` is as a forwarding reference deduces it.
 template <class B>
@@ -95,7 +107,7 @@ template <class B>
 using Item = std::remove_cv_t<Pointee<B>>;
 
 template <class B>
-Memory memory_of(B& buffer) {
+requires(!is_blocks<std::remove_cv_t<B>>) Memory memory_of(B& buffer) {
   if constexpr (IsInPlace<B>) {
     return {.address = MPI_IN_PLACE};
   } else if constexpr (Described<B>) {
@@ -116,5 +128,9 @@ concept SendBuffer = detail::IsInPlace<B> || detail::Lasting<B>;
 /// The same, writable, and not in_place.
 template <class B>
 concept ReceiveBuffer = detail::Lasting<B> && !std::is_const_v<detail::Pointee<B>>;
+
+/// What a scatter takes, whose root may receive in place.
+template <class B>
+concept ReceiveBufferOrInPlace = detail::IsInPlace<B> || ReceiveBuffer<B>;
 
 }  // namespace hnbc

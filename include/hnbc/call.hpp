@@ -2,7 +2,9 @@
 
 #include <mpi.h>
 
+#include "hnbc/blocks.hpp"
 #include "hnbc/buffer.hpp"
+#include "hnbc/collective.hpp"
 #include "hnbc/engine.hpp"
 #include "hnbc/op.hpp"
 
@@ -10,13 +12,29 @@ namespace hnbc::detail {
 
 /// The arguments of a collective, with their C++ types erased. Nothing has checked them yet.
 struct Call {
-  Memory send;
-  Memory receive;
-  Op op;
+  Collective collective;
+  bool owns_value = false;  ///< the request works on its own copy of the receive buffer
+  int root = 0;
   MPI_Comm comm;
   Options options;
-  bool owns_value = false;  ///< the request works on its own copy of the receive buffer
+  Memory send{};
+  Memory receive{};
+  Op op{};
 };
+
+/// What every collective's call has, apart from its buffers and its op.
+struct Occasion {
+  Collective collective;
+  MPI_Comm comm;
+  Options options;
+  int root = 0;
+};
+
+template <class Send, class Receive>
+Call call_of(const Occasion& occasion, Send& send, Receive& receive) {
+  return {occasion.collective, false,           occasion.root,     occasion.comm,
+          occasion.options,    memory_of(send), memory_of(receive)};
+}
 
 /// The item type that the two buffers of a reduction share; void if neither has one.
 template <class Send, class Receive>
@@ -27,9 +45,19 @@ struct SharedItem {
 };
 
 template <class Send, class Receive, class F>
-Call reduction_call(Send& send, Receive& receive, F& op, MPI_Comm comm, const Options& options) {
-  return {memory_of(send), memory_of(receive), op_of<typename SharedItem<Send, Receive>::Type>(op), comm,
-          options};
+Call call_of(const Occasion& occasion, Send& send, Receive& receive, F& op) {
+  return {occasion.collective, false,
+          occasion.root,       occasion.comm,
+          occasion.options,    memory_of(send),
+          memory_of(receive),  op_of<typename SharedItem<Send, Receive>::Type>(op)};
+}
+
+/// For reduce_scatter, whose counts cut the input.
+template <class Send, class Receive, class F>
+Call call_of(const Occasion& occasion, Send& send, Receive& receive, F& op, const Tables& counts) {
+  Call call = call_of(occasion, send, receive, op);
+  call.send.tables = &counts;
+  return call;
 }
 
 }  // namespace hnbc::detail

@@ -1,8 +1,12 @@
 #pragma once
 
-#include "hnbc/allreduce.hpp"
+#include "hnbc/blocks.hpp"
 #include "hnbc/buffer.hpp"
 #include "hnbc/engine.hpp"
 #include "hnbc/error.hpp"
+#include "hnbc/exchanges.hpp"
+#include "hnbc/neighbors.hpp"
 #include "hnbc/op.hpp"
+#include "hnbc/reductions.hpp"
 #include "hnbc/request.hpp"
+#include "hnbc/rooted.hpp"

@@ -103,7 +103,22 @@ class HNBC_API [[nodiscard]] PersistentRequest : public RequestHandle {
   /// Ranks may start different persistent requests in different orders.
   void start();
 
+  /// Starts it this once on other buffers, of the same types and counts as those that it was made with.
+  /// For a v or w collective they are the buffers without blocks(), whose tables stay as they were.
+  template <SendBuffer Send, ReceiveBufferOrInPlace Receive>
+  void start(Send&& send, Receive&& receive) {
+    start_on(detail::memory_of(send), detail::memory_of(receive));
+  }
+  /// The same for a bcast.
+  template <ReceiveBuffer Receive>
+  void start(Receive&& buffer) {
+    start(in_place, buffer);
+  }
+
  private:
+  template <class Locate>
+  void start_with(Locate operands_for);
+  void start_on(const detail::Memory& send, const detail::Memory& receive);
   void discard() noexcept;
 
   detail::Prepared* prepared_ = nullptr;

@@ -14,8 +14,8 @@
 #include <span>
 #include <vector>
 
+#include "operands/copy.hpp"
 #include "operands/scalar_ops.hpp"
-#include "operands/stream_copy.hpp"
 
 namespace hnbc::detail {
 namespace {

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <span>
+#include <vector>
+
+#include "engine/collectives/description.hpp"
+#include "engine/communicator.hpp"
+#include "engine/program_cache.hpp"
+#include "hnbc/call.hpp"
+#include "operands/view.hpp"
+#include "requests/collective_request.hpp"
+
+namespace hnbc::detail {
+
+inline constexpr const char* send_name = "the send buffer";
+inline constexpr const char* receive_name = "the receive buffer";
+
+// Every call does these. Errors call the buffer `name`.
+
+/// Looks up the buffer's datatype.
+[[nodiscard]] BufferShape shape_of(const Memory& buffer, const char* name, MPI_Comm quiet);
+
+/// Appends the `count` blocks that the user's tables describe.
+void read_blocks(const Tables& tables, std::size_t count, const char* name, MPI_Comm quiet,
+                 std::vector<BlockShape>& blocks);
+
+/// Throws if a buffer is null, or if the two are sure to overlap. Buffers with gaps may interleave.
+void check_addresses(const CachedProgram& cached, const Operands& operands);
+
+// Only a call of a new shape does these.
+
+/// How many blocks a buffer has on this communicator.
+[[nodiscard]] std::size_t block_count(Per per, Communicator& communicator);
+
+/// A buffer as the call describes it.
+struct Argument {
+  const char* name;
+  const Memory& memory;
+  BufferShape shape;
+  Lengths lengths;
+  std::size_t block_count;
+  std::span<const BlockShape> blocks;  ///< unless they are equal
+};
+
+/// The same, checked and in bytes.
+struct Checked {
+  View view;  ///< relative to the buffer's address
+  std::size_t bytes = 0;
+  std::size_t item_bytes = 0;
+  Element element = Element::opaque;
+  Footprint footprint;
+};
+
+/// Keeps the buffer's datatypes and its view's table in `holdings`.
+[[nodiscard]] Checked check_buffer(const Argument& buffer, Holdings& holdings);
+
+}  // namespace hnbc::detail

@@ -1,0 +1,45 @@
+#include "engine/relay.hpp"
+
+#include "engine/binding.hpp"
+#include "schedules/selection.hpp"
+
+namespace hnbc::detail {
+
+[[gnu::noinline]] ScheduledRequest& Relay::create(Communicator& communicator, Pool& pool, Network& network) {
+  const RankRange& others = communicator.peers();
+  const RankRange& own = communicator.members();
+  const auto neighbours = std::make_shared<Neighbourhood>(Neighbourhood{{others.rank(0)}, {}, false});
+  for (std::uint32_t other = 0; communicator.own_position() == 0 && other < others.size; ++other) {
+    neighbours->destinations.emplace_back(others.rank(other));
+  }
+  const Algorithm& algorithm =
+      select({Collective::neighbor_allgather, communicator.size(), 0, true, false, false, false}, {});
+
+  const ProgramPtr program = make_program(pool);
+  program->plan =
+      compile({&algorithm, communicator.self, communicator.size(), Rank{}, false, Fusion::on, 0, neighbours});
+  program->signature.algorithm = static_cast<std::uint8_t>(&algorithm - algorithms().data());
+  const auto contexts_of = [&](const RankRange& group) {
+    return View{Place::at(&communicator.contexts_[group.first]), group.size * sizeof(ContextId)};
+  };
+  // The chunk size only matters to long messages.
+  bind_tasks(
+      *program,
+      {{contexts_of(others), contexts_of(own)}, Fusion::on, Labels::message_length, std::size_t{1} << 20},
+      communicator, network);
+  address_outlets(*program, communicator);
+
+  ScheduledRequest& request =
+      ScheduledRequest::create(communicator, communicator.relay_serial_, *program, {}, Holdings{pool});
+  request.ranks_told = communicator.size();  // it could not address them all
+  request.completion = {[](void* argument, const std::optional<Error>& error) noexcept {
+                          auto& relayed = *static_cast<Communicator*>(argument);
+                          relayed.broken = error;
+                          relayed.stage_ = Communicator::Stage::relayed;
+                        },
+                        &communicator};
+  communicator.stage_ = Communicator::Stage::relaying;
+  return request;
+}
+
+}  // namespace hnbc::detail
