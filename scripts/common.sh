@@ -1,0 +1,108 @@
+# shellcheck shell=bash
+# What the scripts share: finding or installing prerequisites, and building. Sourcing it moves to the
+# top of the checkout.
+set -euo pipefail
+cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
+
+# nproc would obey OMP_NUM_THREADS, which MPI users often set to 1.
+cores=$(OMP_NUM_THREADS='' nproc)
+
+# Prerequisites go by the names of their Debian packages.
+library_needs=(g++ cmake ninja-build pkgconf libboost-dev libhwy-dev libhwloc-dev)
+# shellcheck disable=SC2034 # used by the scripts
+test_needs=(git libgtest-dev)
+
+say() { printf '\n== %s\n' "$*"; }
+
+die() {
+  printf '%s: %s\n' "$0" "$*" >&2
+  exit 1
+}
+
+on_debian_12() { grep -qsx 'ID=debian' /etc/os-release && grep -qsx 'VERSION_ID="12"' /etc/os-release; }
+
+has_command() { command -v "$1" >/dev/null; }
+
+has_header() {
+  local prefixes prefix
+  IFS=: read -ra prefixes <<<"/usr:/usr/local:${CMAKE_PREFIX_PATH:-}"
+  for prefix in "${prefixes[@]}"; do
+    if [[ -e $prefix/include/$1 ]]; then return 0; fi
+  done
+  return 1
+}
+
+# An MPI is called openmpi or mpich, as on Debian, or default: the one whose mpicxx is on the PATH.
+wrapper_of() { if [[ $1 == default ]]; then echo mpicxx; else echo "mpicxx.$1"; fi; }
+
+# A wrapper can be installed without the headers.
+has_mpi() { "$(wrapper_of "$1")" -E -x c++ -include mpi.h /dev/null &>/dev/null; }
+
+# Prints Open MPI's name where Debian would provide it, and otherwise that of the MPI at hand.
+usual_mpi() { if on_debian_12 || has_mpi openmpi; then echo openmpi; else echo default; fi; }
+
+is_present() {
+  case $1 in
+    g++) has_command "${CXX:-c++}" ;;
+    ninja-build) has_command ninja || { ! on_debian_12 && has_command make; } ;;
+    pkgconf) has_command pkg-config ;;
+    libboost-dev) has_header boost/pool/pool.hpp ;;
+    libhwy-dev) has_header hwy/highway.h ;;
+    libhwloc-dev) has_header hwloc.h ;;
+    libgtest-dev) has_header gtest/gtest.h ;;
+    libbenchmark-dev) has_header benchmark/benchmark.h ;;
+    libopenmpi-dev) has_mpi openmpi ;;
+    libmpich-dev) has_mpi mpich ;;
+    mpi-default-dev) has_mpi default ;;
+    *) has_command "$1" ;;
+  esac
+}
+
+install_packages() {
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  if ((EUID != 0)); then
+    has_command sudo || die "there is no sudo; as root, run: apt-get update && apt-get install $*"
+    as_root=(sudo "${as_root[@]}")
+  fi
+  say "Installing with apt-get: $*"
+  # One unreachable third-party source fails the update, but not the install.
+  "${as_root[@]}" apt-get -qq update || true
+  "${as_root[@]}" apt-get -qq -o Dpkg::Use-Pty=0 -o DPkg::Lock::Timeout=120 install --no-install-recommends "$@" \
+    >/dev/null || die "could not install: $*"
+}
+
+# require NEED... sees to what the library needs and to these, which are packages or MPIs.
+require() {
+  local need missing=()
+  for need in "${library_needs[@]}" "$@"; do
+    case $need in
+      openmpi | mpich) need=lib$need-dev ;;
+      default) need='mpi-default-dev' ;;
+    esac
+    is_present "$need" || missing+=("$need")
+  done
+  if ((${#missing[@]} == 0)); then return; fi
+  on_debian_12 || die "please install what Debian calls: ${missing[*]}
+Libraries outside /usr and /usr/local are found through CMAKE_PREFIX_PATH, and MPI by its mpicxx."
+  install_packages "${missing[@]}"
+}
+
+# check_mpi_argument "$@", for a script whose one optional argument names an MPI.
+check_mpi_argument() {
+  [[ $* =~ ^(openmpi|mpich|default)?$ ]] || die "usage: $(basename "$0") [openmpi | mpich | default]"
+}
+
+# configure DIRECTORY MPI [CMAKE OPTION...]
+configure() {
+  local directory=$1 mpi=$2
+  shift 2
+  if has_command ninja; then local -x CMAKE_GENERATOR=Ninja; fi
+  cmake -S . -B "$directory" --log-level=WARNING -DMPI_CXX_COMPILER="$(command -v "$(wrapper_of "$mpi")")" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$(command -v ccache || true)" "$@"
+}
+
+# build DIRECTORY [OPTION...]
+build() { cmake --build "$@" --parallel "$cores"; }
+
+# run_tests DIRECTORY [CTEST OPTION...]
+run_tests() { ctest --test-dir "$@" --parallel "$cores" --timeout 300 --output-on-failure --no-tests=error; }
