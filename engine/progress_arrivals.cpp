@@ -90,7 +90,8 @@ inline void Progress::deliver_data(ScheduledRequest& request, Fragment& fragment
     return run(state);
   }
   const OutletId outlet = *find_port<OutletId>(request.plan().outlets, {label.sender, label.ordinal});
-  request.state(outlet).granted = label.size;
+  // Only data keeps its order, so this may be an older grant.
+  request.state(outlet).granted = std::max<std::size_t>(request.state(outlet).granted, label.size);
   run(request.state(request.plan().outlets[index(outlet)].task));
 }
 

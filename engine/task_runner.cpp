@@ -125,7 +125,10 @@ inline void TaskRunner::record(TaskState& state, std::size_t bytes) {
   }
 
   const auto wake = [this](TaskState& sleeper) {
-    if (sleeper.empty_inlets == 0 && !sleeper.done && !sleeper.is_linked()) ready.push_back(sleeper);
+    if (sleeper.empty_inlets != 0 || sleeper.done) return;
+    // It may be in the queue of a full link just to send a grant, to a rank that finishes without it.
+    if (sleeper.must_grant) sleeper.unlink();
+    if (!sleeper.is_linked()) ready.push_back(sleeper);
   };
   for (const TaskId successor : task.successors) wake(request.state(successor));
   if (state.cursor != task.length) return wake(state);
