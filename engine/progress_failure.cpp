@@ -40,12 +40,15 @@ bool Progress::send_notices(ScheduledRequest& request) {
   for (; request.ranks_told < communicator.size(); ++request.ranks_told) {
     const auto rank = static_cast<Rank>(request.ranks_told);
     if (rank == communicator.self || request.was_told_by(rank)) continue;
+    const Label label =
+        label_for(request, Kind::failure, {rank, static_cast<Ordinal>(request.error->fault())});
+    Payload payload{request.name.serial, Place::at(reason.data()), reason.size(), &request};
     try {
       Link& link = network_.link(communicator.peer(rank));
       if (!link.room_for_control()) return false;
-      Payload payload{request.name.serial, Place::at(reason.data()), reason.size(), &request};
-      link.send(label_for(request, Kind::failure, {rank, static_cast<Ordinal>(request.error->fault())}),
-                payload);
+      link.send(label, payload);
+    } catch (const std::bad_alloc&) {
+      network_.notify_without_memory(communicator.peer(rank), label, payload);
     } catch (const std::exception&) {
       // The link itself is broken. This rank still has its own error to report.
     }

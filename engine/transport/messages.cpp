@@ -192,6 +192,19 @@ void Messages::deliver(Transfer& transfer, Receiver& receiver) {
   }
 }
 
+void Messages::notify_without_memory(PeerId peer, const Label& label, const Payload& payload) noexcept {
+  struct {
+    Envelope envelope;
+    std::byte reason[128];
+  } notice{};
+  const std::size_t length = std::min(payload.length, sizeof notice.reason);
+  notice.envelope = {0, static_cast<std::uint32_t>(length), 0, payload.serial, label};
+  payload.from.read(notice.reason, length);
+  const int code = PMPI_Send(&notice, static_cast<int>(sizeof(Envelope) + length), MPI_BYTE,
+                             static_cast<int>(peer), message_tag, comm_);
+  if (code == MPI_SUCCESS) ++sent_to_[index(peer)];
+}
+
 void Messages::disown(ScheduledRequest& owner) noexcept {
   for (Transfer& transfer : sending_) {
     if (transfer.owner == &owner) {

@@ -59,6 +59,8 @@ class Messages {
   [[nodiscard]] Link& link(PeerId peer);
   /// Does a bounded amount of work, and answers whether there was any.
   bool poll(Receiver& receiver);
+  /// Sends a notice from the stack, cut so short that MPI does not wait for its receiver.
+  void notify_without_memory(PeerId peer, const Label& label, const Payload& payload) noexcept;
   /// Stops the sends of a failed request from keeping it unfinished.
   void disown(ScheduledRequest& owner) noexcept;
 
