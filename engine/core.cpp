@@ -60,7 +60,11 @@ Leftovers Core::close() {
     after_poll(worked, Caller::waiting);
   }
   const Locked locked{*this};
-  if (settings.report && rank_in(comm_->get()) == 0) std::fputs(report.text(topology).c_str(), stderr);
+  try {
+    if (settings.report && rank_in(comm_->get()) == 0) std::fputs(report.text(topology).c_str(), stderr);
+  } catch (const std::bad_alloc&) {
+    std::fputs("hnbc: no memory left for the report\n", stderr);
+  }
   communicators.close();
   Leftovers leftovers{std::move(*comm_), network.close()};
   comm_.reset();

@@ -58,7 +58,10 @@ class OwnedComm {
   }
 
   OwnedComm(OwnedComm&& other) noexcept : comm_{std::exchange(other.comm_, MPI_COMM_NULL)} {}
-  OwnedComm& operator=(OwnedComm&&) = delete;
+  OwnedComm& operator=(OwnedComm&& other) noexcept {
+    std::swap(comm_, other.comm_);
+    return *this;
+  }
   ~OwnedComm() {
     if (comm_ != MPI_COMM_NULL) PMPI_Comm_free(&comm_);
   }

@@ -36,10 +36,16 @@ Core& Registry::open(MPI_Comm comm) {
   if (cores_ == nullptr) attach_to_mpi(threads);
   drain_leftovers();
 
-  auto core = std::make_unique<Core>(comm, threads);
-  const std::scoped_lock locked{lock_};
-  cores_->push_back(core.get());
-  return *core.release();
+  // Once a core exists MPI refers to it, so neither listing nor closing it may fail for lack of memory.
+  leftovers_->reserve(leftovers_->size() + cores_->size() + 1);
+  std::unique_lock locked{lock_};
+  cores_->reserve(cores_->size() + 1);
+  locked.unlock();
+
+  auto* core = new Core{comm, threads};
+  locked.lock();
+  cores_->push_back(core);
+  return *core;
 }
 
 void Registry::close(Core& core) {
@@ -49,7 +55,11 @@ void Registry::close(Core& core) {
     const std::scoped_lock locked{lock_};
     std::erase(*cores_, &core);
   }
-  drain_leftovers();
+  try {
+    drain_leftovers();
+  } catch (const std::bad_alloc&) {
+    // The next engine tries again, or MPI_Finalize.
+  }
 }
 
 bool Registry::poll_all(const Core* except) noexcept {
@@ -66,6 +76,8 @@ void Registry::poll_or_idle(Caller caller) noexcept {
 }
 
 void Registry::attach_to_mpi(Lock::Threads threads) {
+  auto leftovers = std::make_unique<std::vector<Leftovers>>();
+  auto cores = std::make_unique<std::vector<Core*>>();
   lock_.allow(threads);
   // MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while all of MPI still works.
   int key = MPI_KEYVAL_INVALID;
@@ -73,13 +85,13 @@ void Registry::attach_to_mpi(Lock::Threads threads) {
             "MPI_Comm_create_keyval");
   check_mpi(PMPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr), "MPI_Comm_set_attr");
   PMPI_Comm_free_keyval(&key);
-  leftovers_ = new std::list<Leftovers>;
-  cores_ = new std::vector<Core*>;
+  leftovers_ = leftovers.release();
+  cores_ = cores.release();
   add_mpi_hook(poll_from_mpi);
 }
 
 void Registry::drain_leftovers() {
-  leftovers_->remove_if([](Leftovers& leftovers) { return leftovers.drain(); });
+  std::erase_if(*leftovers_, [](Leftovers& leftovers) { return leftovers.drain(); });
 }
 
 int Registry::on_finalize(MPI_Comm /*comm*/, int /*key*/, void* /*attribute*/, void* /*state*/) {

@@ -2,7 +2,6 @@
 
 #include <mpi.h>
 
-#include <list>
 #include <span>
 #include <vector>
 
@@ -44,7 +43,7 @@ class Registry {
   // These live from the first engine to MPI_Finalize, so that no static destructor can take them from
   // under an Engine that is itself static.
   std::vector<Core*>* cores_ = nullptr;
-  std::list<Leftovers>* leftovers_ = nullptr;
+  std::vector<Leftovers>* leftovers_ = nullptr;  ///< with room for those of every open engine
 };
 
 }  // namespace hnbc::detail
