@@ -74,8 +74,7 @@ Communicator* Communicators::find(ContextId context) const {
   int found = 0;
   check_mpi(PMPI_Comm_get_attr(comm, key_, &communicator, &found), "MPI_Comm_get_attr");
   if (found == 0) communicator = add(comm);
-  if (communicator != nullptr) latest_ = communicator;
-  return communicator;
+  return communicator->size() == 0 ? nullptr : latest_ = communicator;
 }
 
 Communicator* Communicators::add(MPI_Comm comm) {
@@ -83,9 +82,10 @@ Communicator* Communicators::add(MPI_Comm comm) {
   if (is_inter(comm))
     throw Error{Fault::communicator, "comm is an intercommunicator, which hnbc does not serve"};
   std::optional<std::vector<PeerId>> peers = peers_of(comm, own_);
-  if (!peers) return nullptr;
+  // One that is not covered is remembered too, without ranks, since each of its calls will ask again.
+  if (!peers) peers.emplace();
 
-  const PeerId leader = topology_.leaders[index(peers->front())];
+  const PeerId leader = peers->empty() ? PeerId{} : topology_.leaders[index(peers->front())];
   const bool one_node =
       std::ranges::all_of(*peers, [&](PeerId peer) { return topology_.leaders[index(peer)] == leader; });
   while (by_context_.contains(static_cast<ContextId>(next_context_))) ++next_context_;
