@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -26,6 +27,11 @@ constexpr std::size_t arena_header = 4096;
 }  // namespace
 
 Arena Arena::create(std::size_t bytes) {
+  // Beyond this limit ftruncate would not just fail, but raise SIGXFSZ.
+  rlimit file_size{};
+  if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < arena_header + bytes)
+    throw_errno("ftruncate", EFBIG);
+
   Arena arena;
   arena.descriptor_ = memfd_create("hnbc", MFD_CLOEXEC);
   if (arena.descriptor_ < 0) throw_errno("memfd_create");
