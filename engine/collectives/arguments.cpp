@@ -125,8 +125,10 @@ Checked check_buffer(const Argument& buffer, const BufferShape& shape, Holdings&
 void check_addresses(const CachedProgram& cached, const Operands& operands) {
   const std::uintptr_t from = operands.input + cached.send.first_byte;
   const std::uintptr_t to = operands.output + cached.receive.first_byte;
-  if (from == 0 && cached.send.run != 0) refuse(Fault::buffer, "the send buffer", " is null");
-  if (to == 0 && cached.receive.run != 0) refuse(Fault::buffer, "the receive buffer", " is null");
+  // A type may begin with a gap, so a null buffer's first byte can be anywhere in the first page.
+  constexpr std::uintptr_t page = 4096;
+  if (from < page && cached.send.run != 0) refuse(Fault::buffer, "the send buffer", " is null");
+  if (to < page && cached.receive.run != 0) refuse(Fault::buffer, "the receive buffer", " is null");
   if (std::max(from, to) < std::min(from + cached.send.run, to + cached.receive.run)) {
     refuse(Fault::buffer, "the send buffer",
            " overlaps the receive buffer; to use one for both, pass hnbc::in_place");
