@@ -1,0 +1,12 @@
+# Runs JOB, one of whose ranks is killed, and checks that no file that its engines used is left.
+execute_process(COMMAND ${JOB} RESULT_VARIABLE result OUTPUT_VARIABLE output ERROR_VARIABLE output TIMEOUT 60)
+string(REGEX MATCHALL "uses [^\n]+" files "${output}")
+if(result EQUAL 0 OR result MATCHES "timeout" OR NOT files MATCHES "hnbc")
+  message(FATAL_ERROR "The job was not killed with an arena in use (${result}):\n${output}")
+endif()
+list(TRANSFORM files REPLACE "^uses " "")
+foreach(file IN LISTS files)
+  if(EXISTS "${file}")
+    message(FATAL_ERROR "${file} outlived the job")
+  endif()
+endforeach()
