@@ -111,17 +111,16 @@ Communicator* Communicators::find(ContextId context) const {
   int found = 0;
   check_mpi(PMPI_Comm_get_attr(comm, key_, &communicator, &found), "MPI_Comm_get_attr");
   if (found == 0) communicator = add(comm);
-  if (communicator != nullptr) latest_ = communicator;
-  return communicator;
+  return communicator->size() == 0 ? nullptr : latest_ = communicator;
 }
 
 Communicator* Communicators::add(MPI_Comm comm) {
   drop_freed();
-  std::optional<Membership> membership = membership_of(comm, own_, topology_);
-  if (!membership) return nullptr;
+  // One that is not covered is remembered too, without ranks, since each of its calls will ask again.
+  Membership membership = membership_of(comm, own_, topology_).value_or(Membership{});
   while (by_context_.contains(static_cast<ContextId>(next_context_))) ++next_context_;
   boost::intrusive_ptr<Communicator> communicator{
-      new Communicator{*this, comm, static_cast<ContextId>(next_context_++), std::move(*membership)}};
+      new Communicator{*this, comm, static_cast<ContextId>(next_context_++), std::move(membership)}};
   if (communicator->size() == 1) communicator->stage_ = Communicator::Stage::ready;
   check_mpi(PMPI_Comm_set_attr(comm, key_, communicator.get()), "MPI_Comm_set_attr");
   return communicator.detach();

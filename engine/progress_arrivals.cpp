@@ -111,7 +111,8 @@ inline void Progress::deliver_data(ScheduledRequest& request, Fragment& fragment
     run(state);
   } else if (label.kind == Kind::grant) {
     const auto [outlet, state] = match<OutletId>(request, label);
-    request.state(outlet).granted = label.size;
+    // Only data keeps its order, so this may be an older grant.
+    request.state(outlet).granted = std::max<std::size_t>(request.state(outlet).granted, label.size);
     run(state);
   } else if (label.kind == Kind::offer_to_read) {
     takeovers_.note(match_with_size<InletId>(request, label).state, fragment);

@@ -20,6 +20,7 @@ struct Situation {
   bool one_node;
   bool crowded;  ///< ranks outnumber cores
   bool inter = false;
+  bool long_elements = false;  ///< too long to be folded as they arrive, so that every operand takes scratch
 };
 
 /// Whether `algorithm` gives the right result in `situation`, however slowly.

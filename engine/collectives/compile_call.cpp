@@ -114,13 +114,15 @@ class CallCompiler {
   }
 
   void bind() {
+    const Fusion fusion =
+        program_->unit <= least_fragment(core_.settings.chunk_bytes) ? Fusion::on : Fusion::off;
     const Algorithm& algorithm = select({.collective = call_.collective,
                                          .ranks = communicator_.size(),
                                          .bytes = agreed_bytes(),
                                          .commutative = shape_.commutative,
                                          .one_node = communicator_.one_node(),
                                          .crowded = core_.topology.crowded,
-                                         .inter = communicator_.is_inter()},
+                                         .inter = communicator_.is_inter(), .long_elements = fusion == Fusion::off},
                                         core_.settings.algorithm);
     program_->signature = {static_cast<std::uint8_t>(&algorithm - algorithms().data()), shape_.op,
                            Element::opaque};
@@ -134,8 +136,6 @@ class CallCompiler {
     // With no bytes, the ranks need not agree on a type either.
     if (description_.reduces && any_buffer().bytes != 0) program_->signature.element = any_buffer().element;
 
-    const Fusion fusion =
-        program_->unit <= least_fragment(core_.settings.chunk_bytes) ? Fusion::on : Fusion::off;
     program_->plan = core_.plans.get(
         {.algorithm = &algorithm,
          .self = communicator_.self,
