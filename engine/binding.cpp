@@ -77,18 +77,29 @@ class Binder {
     BoundTask bound{.length = bytes,
                     .size = size,
                     .unit = unit,
-                    .grain = std::max(chunks_per_turn * binding_.chunk_bytes, unit),
+                    .grain = std::max(grain_for(bytes), unit),
                     .sources = sources_.take(),
                     .store = task.store ? &stores_.add(spot(*task.store)) : nullptr,
                     .outlets = outlets_.take(),
                     .edges = edges_.take(),
                     .inlets = inlets_.take(),
                     .successors = task.successors};
-    if (bytes > binding_.chunk_bytes) consider_offers(bound);
+    if (bytes > binding_.chunk_bytes / 2) consider_offers(bound);
+    const BoundSource& source = bound.sources.front();
+    if (bound.sources.size() == 1 && source.spot.relative.dense() && task.store &&
+        bound.store->relative.dense() && task.successors.empty()) {
+      bound.stores = binding_.results;
+    }
     return bound;
   }
 
  private:
+  [[nodiscard]] std::size_t grain_for(std::size_t bytes) const {
+    // A rank that only sends has idle receivers, who gain by an early first piece of a short message.
+    const bool is_short = plan_.inlets.empty() && bytes <= 2 * binding_.chunk_bytes;
+    return is_short ? binding_.chunk_bytes / 2 : chunks_per_turn * binding_.chunk_bytes;
+  }
+
   /// A peer may touch the buffer at any time, so no other task may.
   void consider_offers(BoundTask& task) {
     if (task.sources.size() != 1 || !task.edges.empty() || !task.successors.empty()) return;

@@ -19,6 +19,8 @@ struct Binding {
   Fusion fusion;
   Labels labels;
   std::size_t chunk_bytes;
+  Stores results =
+      Stores::ordinary;  ///< for those that are copies, and that the collective does not read again
 };
 
 /// Works out the tasks of a program whose plan, unit, size and signature are set. Throws Error if a rank

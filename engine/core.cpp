@@ -33,6 +33,7 @@ Core::Core(OwnedComm&& own, Settings&& agreed, Survey&& found, Lock::Threads thr
       idler_{found.topology.crowded},
       settings{std::move(agreed)},
       topology{std::move(found.topology)},
+      cache_share{found.cache_share},
       network{topology.leaders.size(), std::move(found.shared_memory),
               messages_if_needed(comm_->get(), topology, settings)},
       communicators{comm_->get(), topology, mailroom},
@@ -61,7 +62,8 @@ Leftovers Core::close() {
   }
   const Locked locked{*this};
   try {
-    if (settings.report && rank_in(comm_->get()) == 0) std::fputs(report.text(topology, network.single_copy_refusal()).c_str(), stderr);
+    if (settings.report && rank_in(comm_->get()) == 0)
+      std::fputs(report.text(topology, network.single_copy_refusal()).c_str(), stderr);
   } catch (const std::bad_alloc&) {
     std::fputs("hnbc: no memory left for the report\n", stderr);
   }

@@ -78,6 +78,7 @@ class Core {
  public:
   const Settings settings;
   const Topology topology;
+  const std::size_t cache_share;
 
   // The lock guards the rest.
   std::size_t references = 1;

@@ -13,7 +13,7 @@ namespace hnbc::detail {
 struct Settings {
   std::vector<std::uint32_t> nodes;    ///< HNBC_NODES
   std::string algorithm;               ///< HNBC_ALGORITHM
-  std::size_t chunk_bytes = 32 << 10;  ///< HNBC_CHUNK_BYTES
+  std::size_t chunk_bytes = 64 << 10;  ///< HNBC_CHUNK_BYTES
   bool report = false;                 ///< HNBC_REPORT
 
   /// Collective. Throws Error{Fault::setting} on all ranks if a value is malformed on any, or if they

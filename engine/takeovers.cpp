@@ -8,7 +8,7 @@ namespace hnbc::detail {
 namespace {
 
 /// Several times the gap between two chunks of a peer that is there.
-constexpr std::chrono::microseconds absence{20};
+constexpr std::chrono::microseconds absence{30};
 
 /// The next slice of a task. Each is announced in a ring that nobody may be draining, so they are few.
 std::size_t slice_of(const TaskState& state) {

@@ -100,7 +100,12 @@ inline void TaskRunner::move(TaskState& state, std::size_t bytes) {
   if (task.store != nullptr || folds) {
     result = task.store != nullptr ? request.place(*task.store, state.cursor) : Place::at(staging(bytes));
     const Reduction reduction{request.program->kernel, request.op_state, task.unit};
-    if (bytes != 0) folder_.fold(reduction, task.sources.size(), operand, result, bytes);
+    if (task.stores == Stores::streaming) [[unlikely]] {
+      stream_copy(result.data(), operand(0).data(), bytes);
+      fence_streams();
+    } else if (bytes != 0) {
+      folder_.fold(reduction, task.sources.size(), operand, result, bytes);
+    }
   }
   if (task.outlets.empty()) return;
   Payload payload{request.name.serial, folds ? result : operand(0), bytes, &request};

@@ -1,6 +1,7 @@
 // Highway compiles this file once for each instruction set, by including it again.
 #include "operands/copy.hpp"
 
+#include <algorithm>
 #include <cstdint>
 #include <cstring>
 
@@ -43,12 +44,13 @@ void stream_bytes(std::uint8_t* to, const std::uint8_t* from, std::size_t bytes)
   namespace hn = hwy::HWY_NAMESPACE;
   constexpr std::size_t line = 64;
   const hn::CappedTag<std::uint8_t, line> tag;
-  const std::size_t whole_lines = bytes / line * line;
+  at = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % line);
+  if (at != 0) std::memcpy(to, from, at);
+  const std::size_t whole_lines = at + (bytes - at) / line * line;
 #pragma GCC unroll 4
   for (; at < whole_lines; at += hn::Lanes(tag)) hn::Stream(hn::LoadU(tag, from + at), tag, to + at);
 #endif
   if (at < bytes) std::memcpy(to + at, from + at, bytes - at);
-  hwy::FlushStream();
 }
 
 }  // namespace
@@ -65,6 +67,8 @@ void long_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept
   const auto copy = HWY_DYNAMIC_DISPATCH(copy_vectors);
   copy(reinterpret_cast<std::uint8_t*>(to), reinterpret_cast<const std::uint8_t*>(from), bytes);
 }
+
+void fence_streams() noexcept { hwy::FlushStream(); }
 
 void stream_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
   const auto stream = HWY_DYNAMIC_DISPATCH(stream_bytes);

@@ -25,8 +25,11 @@ void long_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept
   }
 }
 
-/// Copies with stores that bypass the cache, then fences them, so that a later release store publishes the
-/// data. `to` is 64-byte aligned and apart from `from`; `bytes` is any number.
+/// Ordinary stores go through the cache. Streaming ones go round it, and need not read what they overwrite.
+enum class Stores : bool { ordinary, streaming };
+
+/// Copies any number of bytes with streaming stores. No release store publishes them until fence_streams().
 void stream_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept;
+void fence_streams() noexcept;
 
 }  // namespace hnbc::detail

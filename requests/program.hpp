@@ -58,6 +58,7 @@ struct BoundTask {
   std::span<const TaskId> successors;
   /// Whether it is a long, plain send or receive of a contiguous buffer, which its peers may finish alone.
   bool offers = false;
+  Stores stores = Stores::ordinary;
   Link* offered_link = nullptr;  ///< that of its inlet, if it has one and offers
 };
 

@@ -46,6 +46,8 @@ constexpr Family neighbors{neighbor_allgather, neighbor_allgatherv, neighbor_all
 struct Conditions {
   std::optional<bool> one_node{};
   std::optional<bool> crowded{};
+  std::optional<bool> long_elements{};
+  std::size_t min_bytes = 0;
   std::size_t max_ranks = unlimited;
   std::size_t max_bytes = unlimited;
   std::size_t max_share = unlimited;  ///< of the bytes divided by the ranks
@@ -62,9 +64,14 @@ struct Rule {
 ///
 /// Within a node a message is cheap and a hop is not, least of all where ranks wait for a core. A streamed
 /// tree or chain pays off once the vector has more fragments than the tree has levels, and a fragment is
-/// about 32 KiB within a node and 512 KiB between nodes. An algorithm that keeps scratch gets a limit on
+/// 64 KiB within a node and 512 KiB between nodes. An algorithm that keeps scratch gets a limit on
 /// bytes.
 constexpr Rule rules[] = {
+    // Unfused, every message takes scratch, so these go by how little a rank receives.
+    {{reduce, allreduce}, "direct_shares", {.long_elements = true, .min_bytes = 16 * kib}},
+    {scans, "chain", {.long_elements = true, .min_bytes = 16 * kib}},
+    {reduce_scatters, "direct", {.long_elements = true}},
+
     {barrier, "direct", {.max_ranks = 4}},
     {barrier, "direct", {.one_node = true, .max_ranks = 16}},
     {barrier, "direct", {.one_node = true, .crowded = true, .max_ranks = 64}},
@@ -161,7 +168,8 @@ static_assert(std::all_of(std::begin(rules), std::end(rules), has_a_row_for_each
 bool holds(const Conditions& when, const Situation& s) {
   // Comparing `bytes` alone first keeps a product that overflows from passing.
   const bool total_fits = s.bytes <= when.max_total && s.bytes * s.ranks <= when.max_total;
-  return s.ranks <= when.max_ranks && s.bytes <= when.max_bytes && s.bytes / s.ranks <= when.max_share &&
+  return when.long_elements.value_or(s.long_elements) == s.long_elements && s.bytes >= when.min_bytes &&
+         s.ranks <= when.max_ranks && s.bytes <= when.max_bytes && s.bytes / s.ranks <= when.max_share &&
          total_fits && when.one_node.value_or(s.one_node) == s.one_node &&
          when.crowded.value_or(s.crowded) == s.crowded;
 }

@@ -113,6 +113,14 @@ class CallCompiler {
                                   : communicator_.peers().rank(static_cast<std::uint32_t>(call_.root));
   }
 
+  /// Results that cannot stay in the cache anyway go round it. In place they are there already.
+  [[nodiscard]] Stores stores_for_results() const {
+    const bool overwrites_input =
+        part_.in_place && (description_.reduces || description_.send.blocks == description_.receive.blocks);
+    const std::size_t bytes = (send_ ? send_->bytes : 0) + (receive_ ? receive_->bytes : 0);
+    return !overwrites_input && bytes > core_.cache_share ? Stores::streaming : Stores::ordinary;
+  }
+
   void bind() {
     const Fusion fusion =
         program_->unit <= least_fragment(core_.settings.chunk_bytes) ? Fusion::on : Fusion::off;
@@ -122,7 +130,8 @@ class CallCompiler {
                                          .commutative = shape_.commutative,
                                          .one_node = communicator_.one_node(),
                                          .crowded = core_.topology.crowded,
-                                         .inter = communicator_.is_inter(), .long_elements = fusion == Fusion::off},
+                                         .inter = communicator_.is_inter(),
+                                         .long_elements = fusion == Fusion::off},
                                         core_.settings.algorithm);
     program_->signature = {static_cast<std::uint8_t>(&algorithm - algorithms().data()), shape_.op,
                            Element::opaque};
@@ -149,7 +158,8 @@ class CallCompiler {
     Binding binding{{any_buffer().view, (receive_ ? receive_ : send_)->view},
                     fusion,
                     labels_whole ? Labels::whole_size : Labels::message_length,
-                    core_.settings.chunk_bytes};
+                    core_.settings.chunk_bytes,
+                    stores_for_results()};
     for (std::size_t side = 0; side < binding.sides.size(); ++side) {
       if (program_->plan->split[side] > 1)
         binding.sides[side].split(program_->plan->split[side], program_->unit);

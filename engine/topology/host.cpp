@@ -58,6 +58,11 @@ Placement this_placement() {
     if (hwloc_obj_type_is_dcache(around->type) != 0)
       placement.last_level_cache = static_cast<std::int32_t>(around->logical_index);
   }
+  for (hwloc_obj_t above = hwloc_get_pu_obj_by_os_index(
+           machine.get(), static_cast<unsigned>(hwloc_bitmap_first(allowed.get())));
+       above != nullptr; above = above->parent) {
+    if (hwloc_obj_type_is_dcache(above->type) != 0) placement.cache_bytes = above->attr->cache.size;
+  }
   return placement;
 }
 

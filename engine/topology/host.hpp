@@ -16,6 +16,7 @@ struct Placement {
 
   std::bitset<4096> processors;
   std::int32_t last_level_cache = no_cache;  ///< hwloc's number for the one that covers all of them
+  std::size_t cache_bytes = 0;               ///< of the last level, over its first processor
 
   [[nodiscard]] bool shares_cache_with(const Placement& other) const {
     return last_level_cache != no_cache && last_level_cache == other.last_level_cache;

@@ -35,6 +35,15 @@ bool outnumber_processors(const std::vector<Resident>& residents) {
   return residents.size() > all.processors.count();
 }
 
+std::size_t cache_share_of(const Placement& own, const std::vector<Resident>& residents) {
+  if (own.cache_bytes == 0) return SIZE_MAX;
+  const auto sharers = std::ranges::count_if(residents, [&](const Resident& resident) {
+    return resident.placement.last_level_cache == own.last_level_cache;
+  });
+  // A small share counts as more: below a MiB, streaming would only move the reader's misses to memory.
+  return std::max<std::size_t>(own.cache_bytes / static_cast<std::size_t>(sharers), 1 << 20);
+}
+
 /// Puts each of `count` processes with the first group whose members it can all reach both ways, and
 /// gives each one's first member. `opened[a * count + b]` says whether a has mapped the arena of b.
 std::vector<std::size_t> group_by_reach(const std::vector<char>& opened, std::size_t count) {
@@ -96,6 +105,7 @@ Survey survey(MPI_Comm comm, const Settings& settings) {
   own.seal();
 
   Survey result;
+  result.cache_share = cache_share_of(self.placement, residents);
   const Finding mine{residents[first[me]].peer, refusal, outnumber_processors(residents)};
   for (const Finding& finding : gather_all(comm, &mine)) {
     result.topology.leaders.push_back(finding.leader);
@@ -113,7 +123,8 @@ Survey survey(MPI_Comm comm, const Settings& settings) {
   }
   if (!neighbours.empty()) {
     result.shared_memory =
-        std::make_unique<SharedMemory>(map, static_cast<Slot>(me), std::move(own), std::move(neighbours));
+        std::make_unique<SharedMemory>(map, static_cast<Slot>(me), std::move(own), std::move(neighbours),
+                                       mine.crowded ? SharedMemory::Cores::shared : SharedMemory::Cores::own);
   }
   return result;
 }

@@ -24,6 +24,7 @@ struct Topology {
 
 struct Survey {
   Topology topology;
+  std::size_t cache_share = 0;                  ///< this process's bytes of its last-level cache
   std::unique_ptr<SharedMemory> shared_memory;  ///< null if this process is alone on its node
 };
 

@@ -32,7 +32,7 @@ struct PairState {
 /// reader, and one pool of chunks for all. Rings shrink as a node's ranks grow, to about 1 MiB in all.
 class ArenaMap {
  public:
-  static constexpr std::size_t chunk_count = 64;
+  static constexpr std::size_t chunk_count = 40;
 
   ArenaMap(std::size_t slots, std::size_t chunk_bytes)
       : slots_{slots},

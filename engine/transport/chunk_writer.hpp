@@ -39,7 +39,6 @@ class ChunkWriter {
 
  private:
   using Clock = std::chrono::steady_clock;
-  enum class Stores : bool { ordinary, streaming };
 
   static constexpr int max_lead = 2;
   static constexpr std::uint32_t unsure_period = 8;
@@ -48,7 +47,7 @@ class ChunkWriter {
   static constexpr double handicap = 1.25;
 
   static void copy(Stores stores, std::byte* chunk, const Place& from, std::size_t bytes) {
-    if (stores == Stores::streaming) return stream_copy(chunk, from.data(), bytes);
+    if (stores == Stores::streaming) return stream_copy(chunk, from.data(), bytes), fence_streams();
     from.read(chunk, bytes);
   }
 

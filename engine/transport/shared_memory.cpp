@@ -6,11 +6,10 @@
 namespace hnbc::detail {
 namespace {
 
-/// How many chunks one message may hold, and one peer.
-constexpr int chunk_window = 8;
-constexpr int chunks_per_peer = 32;
+/// How many chunks one peer may hold.
+constexpr int chunks_per_peer = 24;
 /// These last free chunks are kept for messages that have none, since the others may be waiting for those.
-constexpr int reserved_chunks = 16;
+constexpr int reserved_chunks = 8;
 /// How long a sender waits for a chunk before it takes the ring instead.
 constexpr std::chrono::milliseconds chunk_patience{1};
 
@@ -55,7 +54,7 @@ std::size_t SharedMemoryLink::room(std::size_t wanted, OutletState& stream) {
 
 [[gnu::noinline]] std::size_t SharedMemoryLink::room_for_long(std::size_t wanted, OutletState& stream) {
   // Looking at the receipts costs a cache miss, so it is put off until a window's worth of chunks is out.
-  if (std::popcount(chunks_lent_) >= chunk_window) collect_chunks();
+  if (std::popcount(chunks_lent_) >= transport_.chunk_window_) collect_chunks();
   if (std::popcount(transport_.free_chunks_) <= reserved_chunks) {
     for (const auto& link : transport_.links_) link->collect_chunks();
   }
@@ -78,7 +77,7 @@ int SharedMemoryLink::chunks_held_by(OutletState& stream) const {
 }
 
 bool SharedMemoryLink::chunk_available(int held) const {
-  return held < chunk_window && std::popcount(chunks_lent_) < chunks_per_peer &&
+  return held < transport_.chunk_window_ && std::popcount(chunks_lent_) < chunks_per_peer &&
          std::popcount(transport_.free_chunks_) > (held == 0 ? 0 : reserved_chunks);
 }
 
@@ -148,8 +147,9 @@ void SharedMemoryLink::release(const Fragment& fragment) noexcept {
   }
 }
 
-SharedMemory::SharedMemory(const ArenaMap& map, Slot self, Arena own, std::vector<Neighbour> neighbours)
-    : map_{map}, self_{self}, arena_{std::move(own)} {
+SharedMemory::SharedMemory(const ArenaMap& map, Slot self, Arena own, std::vector<Neighbour> neighbours,
+                           Cores cores)
+    : map_{map}, self_{self}, arena_{std::move(own)}, chunk_window_{cores == Cores::shared ? 16 : 8} {
   for (Neighbour& neighbour : neighbours) {
     links_.push_back(std::make_unique<SharedMemoryLink>(*this, std::move(neighbour)));
   }

@@ -76,7 +76,9 @@ class SharedMemoryLink final : public Link {
 /// The links to the processes that share memory with this one.
 class SharedMemory {
  public:
-  SharedMemory(const ArenaMap& map, Slot self, Arena own, std::vector<Neighbour> neighbours);
+  enum class Cores : bool { own, shared };
+
+  SharedMemory(const ArenaMap& map, Slot self, Arena own, std::vector<Neighbour> neighbours, Cores cores);
 
   [[nodiscard]] const std::vector<std::unique_ptr<SharedMemoryLink>>& links() const { return links_; }
   /// Does a bounded amount of work, and answers whether there was any.
@@ -90,9 +92,11 @@ class SharedMemory {
   ArenaMap map_;
   Slot self_;
   Arena arena_;
+  /// How many chunks one message may hold. Where ranks share cores, each window costs a context switch.
+  int chunk_window_;
   std::vector<std::unique_ptr<SharedMemoryLink>> links_;
   std::size_t next_to_poll_ = 0;
-  std::uint64_t free_chunks_ = ~std::uint64_t{0};
+  std::uint64_t free_chunks_ = (std::uint64_t{1} << ArenaMap::chunk_count) - 1;
   std::array<std::uint32_t, ArenaMap::chunk_count> readers_{};
 };
 

@@ -69,6 +69,26 @@ TEST(Scratch, IsNoneForLongDataAndElseWithinTheRanksOwnBuffersAndAFewMiB) {
                   });
 }
 
+TEST(Scratch, StaysWithinTheRanksOwnBuffersWhenElementsAreTooLongToFuse) {
+  for (Situation s : situations_for({2, 3, 12})) {
+    if (!is_reduction(s.collective) || s.inter || s.bytes != 64 * mib) continue;
+    s.long_elements = true;
+    const Algorithm& algorithm = select(s, "");
+    for (const Call& call : calls_for(algorithm, s.ranks)) {
+      if (call.is_inter()) continue;
+      const std::vector<Plan> plans = plans_of(algorithm, call, Fusion::off);
+      const Contract contract = contract_of(algorithm, call);
+      for (std::uint32_t rank = 0; rank < call.ranks; ++rank) {
+        const Buffers& buffers = contract.buffers[rank];
+        std::size_t scratch = 0;
+        for (const Region& extent : plans[rank].scratch) scratch += buffers.pieces(extent);
+        ASSERT_LE(scratch, buffers.pieces(buffers.data) + buffers.pieces(buffers.result))
+            << algorithm << ", " << call;
+      }
+    }
+  }
+}
+
 /// A rank needs a task for what it sends, one for what it is sent, and one for its own block unless that is
 /// also what it sends.
 std::multiset<std::size_t> fewest_tasks(Collective collective, const Call& call) {
