@@ -85,11 +85,13 @@ T load(const std::byte* packed) {
 template <class T, class F>
 void apply_callable(void* out, const void* left, const void* right, std::size_t bytes, void* state) {
   F& function = *static_cast<F*>(state);
+  // Not in the loop's condition, where UBSan's check of the division makes GCC warn about the pragma.
+  const std::size_t items = bytes / sizeof(T);
   // `out` equals an operand or is apart from both, so the iterations are independent.
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC ivdep
 #endif
-  for (std::size_t item = 0; item < bytes / sizeof(T); ++item) {
+  for (std::size_t item = 0; item < items; ++item) {
     const std::size_t at = item * sizeof(T);
     const T result = static_cast<T>(function(load<T>(static_cast<const std::byte*>(left) + at),
                                              load<T>(static_cast<const std::byte*>(right) + at)));
