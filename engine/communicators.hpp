@@ -17,6 +17,10 @@ class Communicators {
   Communicators(MPI_Comm own, const Topology& topology, Mailroom& mailroom);
   Communicators(const Communicators&) = delete;
   Communicators& operator=(const Communicators&) = delete;
+  /// The key is still there only if the engine could not be made.
+  ~Communicators() {
+    if (key_ != MPI_KEYVAL_INVALID) PMPI_Comm_free_keyval(&key_);
+  }
 
   /// Null if some process of `comm` is not the engine's. It waits for no other rank.
   [[nodiscard]] Communicator* find(MPI_Comm comm) {

@@ -4,6 +4,10 @@
 
 #include "support/engine_fixture.hpp"
 
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/lsan_interface.h>
+#endif
+
 namespace hnbc::test {
 namespace {
 
@@ -50,6 +54,10 @@ TEST(Finalize, FinishesWhatIsPendingAndHandlesOutliveIt) {
   Word words[3]{};
   PersistentRequest persistent;
   {
+#if defined(__SANITIZE_ADDRESS__)
+    // The request pins its type until after MPI_Finalize, when nothing of MPI's can be freed any more.
+    const __lsan::ScopedDisabler pinned_for_good;
+#endif
     const MappedType type = strided_words(2, 2);
     const ComposeOp op{type};
     persistent =
