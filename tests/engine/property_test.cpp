@@ -50,8 +50,8 @@ std::size_t any_size(Random& random, std::size_t limit) {
 
 /// One buffer: some items of a datatype.
 struct Operand {
-  Operand(const MappedType& of, std::size_t count)
-      : type{of}, items{count / type.entries().size()}, data{type, items} {}
+  Operand(MappedType of, std::size_t count)
+      : type{std::move(of)}, items{count / type.entries().size()}, data{type, items} {}
 
   [[nodiscard]] Buffer<void> described() { return buffer(data.base(), items, type.handle()); }
   [[nodiscard]] std::span<Triple> triples() { return {reinterpret_cast<Triple*>(data.base()), items / 3}; }

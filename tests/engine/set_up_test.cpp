@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <optional>
 #include <sstream>
@@ -127,7 +128,10 @@ TEST_F(Refusal, ARankThatCannotSizeAnArenaUsesMessagesAndTheReportSaysWhy) {
 }
 
 TEST_F(Refusal, ARankWithoutDescriptorsUsesMessages) {
-  expect_report(report_of(engine_under(RLIMIT_NOFILE, 3)), "MPI messages");
+  // No lower, or poll() would refuse the sockets that MPI already has.
+  const int first_free = dup(STDERR_FILENO);
+  close(first_free);
+  expect_report(report_of(engine_under(RLIMIT_NOFILE, first_free)), "MPI messages");
 }
 
 TEST_F(Refusal, ARankThatIsNotDumpableStaysSoAndGetsTheSum) {
