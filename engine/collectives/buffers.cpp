@@ -39,6 +39,13 @@ void check_table(std::size_t size, std::size_t wanted, const char* name, const c
          " has " + std::to_string(size) + " " + table + ", but needs " + std::to_string(wanted));
 }
 
+/// Empty unless the blocks belong to neighbours.
+std::span<const std::optional<Rank>> neighbours_of_blocks(Per per, Communicator& communicator) {
+  if (per == Per::source) return communicator.neighbourhood()->sources;
+  if (per == Per::destination) return communicator.neighbourhood()->destinations;
+  return {};
+}
+
 /// The items of a C++ type or of a datatype.
 class ItemRow {
  public:
@@ -139,8 +146,10 @@ BufferShape shape_of(const Memory& buffer, const char* name, MPI_Comm quiet) {
   return {&layout_named(buffer.type, name, quiet), buffer.count};
 }
 
-[[gnu::noinline]] void read_blocks(const Tables& tables, std::size_t count, const char* name, MPI_Comm quiet,
-                                   std::vector<BlockShape>& blocks) {
+[[gnu::noinline]] void read_blocks(const Tables& tables, Per per, Communicator& communicator,
+                                   const char* name, MPI_Comm quiet, std::vector<BlockShape>& blocks) {
+  const std::size_t count = block_count(per, communicator);
+  const std::span<const std::optional<Rank>> neighbours = neighbours_of_blocks(per, communicator);
   const bool has_offsets = tables.offsets.element != Element::opaque;
   check_table(tables.counts.size, count, name, "counts");
   if (has_offsets) check_table(tables.offsets.size, count, name, "offsets");
@@ -150,10 +159,13 @@ BufferShape shape_of(const Memory& buffer, const char* name, MPI_Comm quiet) {
     const std::int64_t items = integer_at(tables.counts, number);
     const std::int64_t offset =
         has_offsets ? integer_at(tables.offsets, number) : static_cast<std::int64_t>(next);
-    blocks.push_back(
-        {items, offset,
-         tables.typed && items != 0 ? &layout_named(tables.types[number], name, quiet) : nullptr});
     next += static_cast<std::uint64_t>(items);
+    if (items == 0 || (!neighbours.empty() && !neighbours[number])) {
+      blocks.push_back({0, offset, nullptr});
+    } else {
+      blocks.push_back(
+          {items, offset, tables.typed ? &layout_named(tables.types[number], name, quiet) : nullptr});
+    }
   }
 }
 
@@ -177,9 +189,8 @@ std::size_t block_count(Per per, Communicator& communicator) {
     case Per::member:
       return communicator.members().size;
     case Per::source:
-      return communicator.neighbourhood()->sources.size();
     case Per::destination:
-      return communicator.neighbourhood()->destinations.size();
+      return neighbours_of_blocks(per, communicator).size();
     case Per::call:
       break;
   }

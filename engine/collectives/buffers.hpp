@@ -22,8 +22,9 @@ inline constexpr const char* receive_name = "the receive buffer";
 /// Looks up the buffer's datatype.
 [[nodiscard]] BufferShape shape_of(const Memory& buffer, const char* name, MPI_Comm quiet);
 
-/// Appends the `count` blocks that the user's tables describe.
-void read_blocks(const Tables& tables, std::size_t count, const char* name, MPI_Comm quiet,
+/// Appends the blocks that the user's tables describe. That of a neighbour who is MPI_PROC_NULL is empty,
+/// since a grid's edge has nothing there to point at.
+void read_blocks(const Tables& tables, Per per, Communicator& communicator, const char* name, MPI_Comm quiet,
                  std::vector<BlockShape>& blocks);
 
 /// Throws if a buffer is null, or if the two are sure to overlap. Buffers with gaps may interleave.

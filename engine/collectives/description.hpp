@@ -57,7 +57,7 @@ struct Description {
   Agreed agreed = Agreed::nothing;
   bool rooted = false;
   bool reduces = false;
-  bool between_groups = true;  ///< whether it is defined on intercommunicators
+  bool between_groups = true;  ///< false if an intercommunicator, as such, is an error
 
   [[nodiscard]] constexpr const BufferRule& rule(Side side) const {
     return side == Side::input ? send : receive;
@@ -72,10 +72,7 @@ using enum Per;
 using enum Lengths;
 
 constexpr Description neighbours(BufferRule send, Lengths received) {
-  return {.send = send,
-          .receive = {all, source, received},
-          .in_place = InPlaceAs::neither,
-          .between_groups = false};
+  return {.send = send, .receive = {all, source, received}, .in_place = InPlaceAs::neither};
 }
 
 constexpr Description describe(Collective collective) {

@@ -13,8 +13,7 @@ namespace {
   const Description& description = description_of(call.collective);
   const auto read = [&](const Memory& memory, const BufferRule& rule, const char* name) {
     if (rule.lengths == Lengths::equal) return;
-    read_blocks(*memory.tables, block_count(rule.blocks, communicator), name, core.quiet_comm(),
-                core.block_shapes);
+    read_blocks(*memory.tables, rule.blocks, communicator, name, core.quiet_comm(), core.block_shapes);
   };
   core.block_shapes.clear();
   if (part.sends || input_is_in_receive_buffer(description, part)) {
@@ -49,9 +48,10 @@ Operation::Operation(Core& core, Communicator& communicator, const Call& call) :
   locate(*cached, call.send, call.receive, operands);
   if (call.owns_value) {
     const std::size_t bytes = cached->program->size;
-    std::byte* value = holdings.allocate(bytes);
-    Place{operands.output}.read(value, bytes);
-    operands.input = operands.output = reinterpret_cast<std::uintptr_t>(value);
+    std::byte* values = holdings.allocate(2 * bytes);
+    Place{operands.input}.read(values, bytes);
+    operands.input = reinterpret_cast<std::uintptr_t>(values);
+    operands.output = operands.input + bytes;
   }
 }
 

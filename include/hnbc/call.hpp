@@ -13,7 +13,7 @@ namespace hnbc::detail {
 /// The arguments of a collective, with their C++ types erased. Nothing has checked them yet.
 struct Call {
   Collective collective;
-  bool owns_value = false;  ///< the request works on its own copy of the receive buffer
+  bool owns_value = false;  ///< the request works on its own copies of the buffers
   int root = 0;
   MPI_Comm comm;
   Options options;

@@ -26,7 +26,8 @@ PersistentRequest allreduce_init(Send&& send, Receive&& receive, Op op, MPI_Comm
 /// The same for one value, which is copied: `iallreduce(dot(r, r), std::plus{}, comm).get()`.
 template <detail::Value T, class Op>
 Future<T> iallreduce(T value, Op op, MPI_Comm comm, const Options& options = {}) {
-  detail::Call call = detail::call_of({detail::Collective::allreduce, comm, options}, in_place, value, op);
+  T result = value;  // in place would not do on an intercommunicator
+  detail::Call call = detail::call_of({detail::Collective::allreduce, comm, options}, value, result, op);
   call.owns_value = true;
   return Future<T>{call};
 }
