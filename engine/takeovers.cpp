@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/binding.hpp"
 #include "hnbc/op.hpp"
 
 namespace hnbc::detail {
@@ -54,7 +55,12 @@ void make_offer(const TaskState& state, Link& link, const Label& label, std::opt
 }  // namespace
 
 [[gnu::noinline]] void Takeovers::make_offers(ScheduledRequest& request) noexcept {
-  if (!request.program->addressed) return;
+  if (!request.program->addressed) {
+    // A program that only receives has run no task yet, which would have done this.
+    const Communicator& communicator = communicator_of(request);
+    if (!communicator.ready() || communicator.broken) return;
+    address_outlets(*request.program, communicator);
+  }
   for (const TaskState& state : request.tasks()) {
     const BoundTask& task = *state.task;
     if (!task.offers || state.done) continue;
