@@ -1,0 +1,187 @@
+// Random calls of all collectives against the model.
+//
+// A batch is one engine, and its seed decides all that happens on it. TEST_SEED sets the first seed and
+// TEST_BATCHES their number, to repeat a failure or to search for longer.
+
+#include <algorithm>
+#include <cstdlib>
+#include <list>
+#include <numeric>
+#include <set>
+#include <sstream>
+
+#include "pause.hpp"
+#include "schedules/algorithm.hpp"
+#include "support/engine_fixture.hpp"
+#include "trial.hpp"
+
+namespace hnbc::test {
+namespace {
+
+using detail::Algorithm;
+using detail::algorithms;
+
+std::uint64_t setting(const char* name, std::uint64_t unset) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? unset : std::stoull(value);
+}
+
+/// What HNBC_ALGORITHM may be.
+std::vector<std::string> algorithm_names() {
+  std::set<std::string> names{""};
+  for (const Algorithm& algorithm : algorithms()) names.emplace(algorithm.name);
+  return {names.begin(), names.end()};
+}
+
+class Dice {
+ public:
+  explicit Dice(std::uint64_t seed) : random{seed} {}
+
+  int below(std::size_t limit) { return static_cast<int>(random() % limit); }
+  bool one_in(int chances) { return below(chances) == 0; }
+  template <class T>
+  T among(std::initializer_list<T> choices) {
+    return choices.begin()[below(choices.size())];
+  }
+
+  std::mt19937_64 random;
+};
+
+class Batch {
+ public:
+  Batch(std::uint64_t seed, const std::string& algorithm) : seed_{seed} {
+    const std::vector<std::string> nodes = layouts();
+    config_ = {shared_.one_in(3) ? shared_memory : nodes[shared_.below(nodes.size())],
+               shared_.among<std::size_t>({64, 64, 256, 4096, Config::default_chunk}), algorithm};
+  }
+
+  /// Gives the engine's report, on rank 0.
+  std::string run() {
+    SCOPED_TRACE(testing::Message() << "TEST_SEED=" << seed_ << ", " << config_);
+    const Variable report{"HNBC_REPORT", "1"};
+    std::optional<Engine> engine = make_engine(config_);
+    for (const Algorithm& algorithm : algorithms()) {
+      if (algorithm.name == config_.algorithm) run_round(&algorithm);
+    }
+    for (int round = 0; round < (config_.algorithm.empty() ? 12 : 2); ++round) run_round(nullptr);
+    return stderr_of([&] { engine.reset(); });
+  }
+
+ private:
+  /// Rank 0 is always among them, since it alone reports.
+  std::vector<int> draw_ranks(int at_least) {
+    std::vector<int> ranks(size_of(MPI_COMM_WORLD));
+    std::iota(ranks.begin(), ranks.end(), 0);
+    std::shuffle(ranks.begin() + 1, ranks.end(), shared_.random);
+    if (std::ssize(ranks) > at_least && shared_.one_in(2))
+      ranks.resize(at_least + shared_.below(ranks.size() - at_least));
+    std::shuffle(ranks.begin(), ranks.end(), shared_.random);
+    return ranks;
+  }
+
+  Scenario draw_scenario(Dice& dice, Collective collective, const Venue& venue) const {
+    Scenario scenario{.collective = collective,
+                      .root = dice.below(venue.size),
+                      .in_place = dice.one_in(3),
+                      .persistent = dice.one_in(3),
+                      .spread = dice.among({Spread::even, Spread::uneven, Spread::mostly_empty}),
+                      .op = dice.among({OpForm::predefined, OpForm::callable, OpForm::borrowed}),
+                      .item_words = dice.among<std::size_t>({1, 1, 2, 3, 6, 12, 150}),
+                      .datatypes = dice.one_in(2),
+                      .seed = dice.random() >> 8};
+    const std::size_t chunk = config_.chunk_bytes / sizeof(Word);
+    const std::size_t longest = std::min<std::size_t>(100 * chunk, scenario.datatypes ? 10'000 : 30'000);
+    const auto words = dice.among<std::size_t>({0, 8, 40, 3 * chunk, longest});
+    scenario.items = words == 0 ? 0 : 1 + dice.below(words) / scenario.item_words;
+    return scenario;
+  }
+
+  /// A few collectives in flight on a new communicator. One of them suits `wanted`, if that is not null.
+  void run_round(const Algorithm* wanted) {
+    bool inter = shared_.one_in(3);
+    if (wanted != nullptr && wanted->scope != detail::Scope::both)
+      inter = wanted->scope == detail::Scope::inter;
+    inter &= size_of(MPI_COMM_WORLD) > 1;
+    const Venue plain = Venue::of(draw_ranks(inter ? 2 : 1));
+    // Ranks that are left out must not fall behind in the shared sequence.
+    Dice dice{shared_.random()};
+    if (plain.comm() == MPI_COMM_NULL) return;
+    const Venue venue = inter ? plain.in_two_groups(1 + dice.below(plain.size - 1))
+                              : with_random_topology(plain, dice.random);
+
+    for (int flight = 0; flight < 3; ++flight) {
+      std::list<Trial> trials;
+      std::vector<Trial*> persistent;
+      for (int count = 1 + dice.below(4); count > 0;) {
+        const bool aimed = wanted != nullptr && trials.empty();
+        const Rule& rule = aimed ? rule_of(wanted->collective) : rules()[dice.below(rules().size())];
+        if (!rule.is_defined_on(venue)) continue;
+        Scenario scenario = draw_scenario(dice, rule.collective, venue);
+        if (aimed && wanted->needs == detail::Needs::commutative_op) scenario.op = OpForm::predefined;
+        trials.emplace_back(scenario, venue);
+        if (scenario.persistent) persistent.push_back(&trials.back());
+        --count;
+      }
+      fly(trials, persistent);
+    }
+  }
+
+  void fly(std::list<Trial>& trials, std::vector<Trial*> persistent) {
+    std::vector<Trial*> all;
+    for (Trial& trial : trials) {
+      dawdle();
+      trial.start();
+      all.push_back(&trial);
+    }
+    finish(all);
+    for (const auto start : {&Trial::start, &Trial::start_elsewhere}) {
+      std::shuffle(persistent.begin(), persistent.end(), own_.random);
+      for (Trial* trial : persistent) (trial->*start)();
+      finish(persistent);
+    }
+    for (const Trial& trial : trials) EXPECT_TRUE(trial.untouched());
+  }
+
+  void finish(std::vector<Trial*> trials) {
+    std::shuffle(trials.begin(), trials.end(), own_.random);
+    for (Trial* trial : trials) {
+      dawdle();
+      EXPECT_TRUE(trial->finish());
+    }
+  }
+
+  void dawdle() {
+    if (own_.one_in(4)) stay_away(std::chrono::microseconds{own_.below(300)});
+  }
+
+  std::uint64_t seed_;
+  Dice shared_{seed_};
+  Dice own_{~seed_ - rank_in(MPI_COMM_WORLD)};
+  Config config_;
+};
+
+using Property = JobTest;
+
+TEST_F(Property, RandomCollectivesMatchPlainCodeAndUseEveryAlgorithm) {
+  const std::vector<std::string> names = algorithm_names();
+  const std::uint64_t first = setting("TEST_SEED", 0);
+  const std::uint64_t batches = setting("TEST_BATCHES", 4 * names.size());
+
+  std::set<std::pair<std::string, std::string>> used;
+  for (std::uint64_t seed = first; seed < first + batches; ++seed) {
+    std::istringstream report{Batch{seed, names[seed % names.size()]}.run()};
+    for (std::string collective, algorithm, rest; report >> collective >> algorithm && getline(report, rest);)
+      used.emplace(collective, algorithm);
+  }
+
+  if (rank != 0 || batches < names.size()) return;
+  for (const Algorithm& algorithm : algorithms()) {
+    if (ranks == 1 && algorithm.scope == detail::Scope::inter) continue;
+    const std::string collective{rule_of(algorithm.collective).name};
+    EXPECT_TRUE(used.contains({collective, std::string{algorithm.name}}))
+        << collective << ' ' << algorithm.name;
+  }
+}
+
+}  // namespace
+}  // namespace hnbc::test
