@@ -65,7 +65,9 @@ std::size_t SharedMemoryLink::room(std::size_t wanted, OutletState& stream) {
   }
   // A message's own chunk comes back as soon as more of it would be of any use.
   if (held != 0) return no_room;
-  return out_of_patience() ? room(longest_inline_, stream) : no_room;
+  // Half of the ring stays free for the notices of takeovers, which an absent peer must not hold up.
+  const std::size_t spare = transport_.map_.ring_cells() * cache_line / 2;
+  return out_of_patience() && ring_has_room(longest_inline_ + spare) ? longest_inline_ : no_room;
 }
 
 int SharedMemoryLink::chunks_held_by(OutletState& stream) const {

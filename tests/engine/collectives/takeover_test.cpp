@@ -130,6 +130,25 @@ TEST_P(Takeover, ARankFinishesSeveralCollectivesAlone) {
   if (rank == 0) meet();
 }
 
+TEST_P(LongTakeover, ARankFinishesAloneThoughItsAbsentPeersHoldAllItsChunks) {
+  std::list<Trial> trials;
+  for (std::size_t more = 0; more < 12; ++more)
+    trials.emplace_back(Scenario{.collective = scatter, .items = items + more}, world);
+  // The root runs out of chunks, and of patience with them, before it has any offer to take up.
+  for (Trial& trial : trials) {
+    if (rank == 0) trial.start();
+  }
+  if (rank == 0) work_alone(200);
+  meet();
+  for (Trial& trial : trials) {
+    if (rank != 0) trial.start();
+  }
+  meet();
+  if (rank != 0) meet();
+  for (Trial& trial : trials) EXPECT_TRUE(trial.finish());
+  if (rank == 0) meet();
+}
+
 TEST_P(Takeover, ThePeerMayReturnHalfWay) {
   for (const Collective collective : moves) {
     Trial trial{{.collective = collective, .items = items}, world};
