@@ -15,7 +15,7 @@ set_source_files_properties(
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Copying a fresh struct in vector registers stalls until all earlier stores have landed, and one of
 # those is usually a message on its way to another core.
-target_compile_options(hnbc_engine PRIVATE -fno-tree-slp-vectorize)
+target_compile_options(hnbc_engine PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
 # PREFETCHW, which older x86-64 processors take for a no-op.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(hnbc_engine PRIVATE -mprfchw)

@@ -83,7 +83,7 @@ class Binder {
                     .outlets = outlets_.take(),
                     .edges = edges_.take(),
                     .inlets = inlets_.take(),
-                    .successors = task.successors};
+                    .successors = std::span{task.successors}};
     if (bytes > binding_.chunk_bytes / 2) consider_offers(bound);
     const BoundSource& source = bound.sources.front();
     if (bound.sources.size() == 1 && source.spot.relative.dense() && task.store &&

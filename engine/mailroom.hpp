@@ -40,7 +40,7 @@ class Mailroom {
 
  private:
   static std::size_t footprint(const Fragment& fragment) {
-    return sizeof(Fragment) + sizeof(Envelope) + (fragment.lent ? 0 : fragment.envelope->length);
+    return sizeof(Fragment) + sizeof(Envelope) + (fragment.lent ? 0 : fragment.envelope->length());
   }
 
   Pool& pool_;

@@ -32,7 +32,6 @@ void Progress::launch(ScheduledRequest& request) noexcept {
 }
 
 bool Progress::poll(const RequestBase* awaited) noexcept {
-  awaited_ = awaited;
   try {
     bool worked = network_.poll(*this);
     if (awaited != nullptr && awaited->complete()) return takeovers_.postpone(), true;

@@ -59,7 +59,6 @@ class Progress final : private Receiver {
   Queue<ScheduledRequest> running_;
   /// Requests with no task left that still wait for a handshake, or for room to tell of their failure.
   Queue<ScheduledRequest> lingering_;
-  const RequestBase* awaited_ = nullptr;
 };
 
 }  // namespace hnbc::detail

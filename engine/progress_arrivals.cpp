@@ -44,7 +44,8 @@ inline Match<Id> match_with_size(ScheduledRequest& request, const Label& label) 
   } else {
     hold_or_drop(fragment);
   }
-  return awaited_ == nullptr || !awaited_->complete();
+  // With nothing pending, a look at the next cell would only take its line from a writer who has prepared it.
+  return !running_.empty();
 }
 
 [[gnu::noinline]] void Progress::hold_or_drop(Fragment& fragment) {

@@ -47,8 +47,8 @@ inline void TaskRunner::advance(TaskState& state) {
 
 /// How many of `wanted` bytes all outlets take now. With no room, the task has been set to be woken.
 inline std::size_t TaskRunner::admit(TaskState& state, std::size_t wanted) {
-  const std::span<const BoundOutlet> outlets = state.task->outlets;
-  for (auto outlet = outlets.begin(); outlet != outlets.end();) {
+  const Row<BoundOutlet> outlets = state.task->outlets;
+  for (const BoundOutlet* outlet = outlets.begin(); outlet != outlets.end();) {
     OutletState& stream = state.request->state(outlet->id);
     if (stream.taken) [[unlikely]] {
       ++outlet;

@@ -35,12 +35,18 @@ struct Label {
 
 /// The head of everything that one engine sends to another.
 struct Envelope {
-  std::uint32_t stamp;        ///< belongs to the link
-  std::uint32_t length : 24;  ///< of the payload
-  std::uint32_t chunk : 8;    ///< belongs to the link
+  std::uint32_t stamp;  ///< belongs to the link
+  std::uint32_t length_and_chunk;
   Serial serial;
   Label label;
 
+  /// `chunk` belongs to the link.
+  static std::uint32_t pack(std::size_t length, std::uint8_t chunk = 0) {
+    return static_cast<std::uint32_t>(length) << 8 | chunk;
+  }
+  /// Of the payload.
+  [[nodiscard]] std::size_t length() const { return length_and_chunk >> 8; }
+  [[nodiscard]] std::uint8_t chunk() const { return static_cast<std::uint8_t>(length_and_chunk); }
   [[nodiscard]] Name name() const { return {label.context, serial}; }
 };
 static_assert(sizeof(Envelope) == 40);
@@ -49,7 +55,7 @@ static_assert(sizeof(Envelope) == 40);
 struct Fragment
     : boost::intrusive::slist_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
   Fragment(Link& from, const Envelope& head, const std::byte* payload, bool is_lent) noexcept
-      : link{&from}, envelope{&head}, data{payload}, left{head.length}, lent{is_lent} {}
+      : link{&from}, envelope{&head}, data{payload}, left{head.length()}, lent{is_lent} {}
 
   Link* link;
   const Envelope* envelope;

@@ -1,22 +1,25 @@
 #pragma once
 
 #include <array>
-#include <boost/intrusive/unordered_set.hpp>
+#include <boost/intrusive/list.hpp>
 #include <memory>
 #include <new>
+#include <span>
 
 #include "requests/name.hpp"
 
 namespace hnbc::detail {
 
 /// The base of whatever a NameTable holds.
-struct Named
-    : boost::intrusive::unordered_set_base_hook<boost::intrusive::link_mode<boost::intrusive::normal_link>> {
+struct Named {
   explicit Named(Name own) noexcept : name{own} {}
+
   Name name;
+  boost::intrusive::list_member_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>> in_bucket;
 };
 
 /// Finds objects by name in constant time. It owns none of them, and inserting never fails.
+/// Its buckets are doubly linked, so that erasing needs neither a hash nor a search.
 template <class T>
 class NameTable {
  public:
@@ -24,54 +27,56 @@ class NameTable {
   NameTable(const NameTable&) = delete;
   NameTable& operator=(const NameTable&) = delete;
 
-  [[nodiscard]] bool empty() const noexcept { return set_.empty(); }
+  [[nodiscard]] bool empty() const noexcept { return size_ == 0; }
 
   [[nodiscard]] T* find(const Name& name) noexcept {
-    const auto found = set_.find(name);
-    return found == set_.end() ? nullptr : &*found;
+    for (Named& item : bucket_of(name)) {
+      if (item.name == name) return static_cast<T*>(&item);
+    }
+    return nullptr;
   }
 
   void insert(T& item) noexcept {
-    if (set_.size() == set_.bucket_count()) grow();
-    set_.insert(item);
+    if (size_++ == mask_) [[unlikely]]
+      grow();
+    bucket_of(item.name).push_front(item);
   }
 
-  void erase(T& item) noexcept { set_.erase(set_.iterator_to(item)); }
-
-  template <class Dispose>
-  void clear(Dispose dispose) {
-    set_.clear_and_dispose(dispose);
+  void erase(T& item) noexcept {
+    item.in_bucket.unlink();
+    --size_;
   }
 
  private:
-  struct NameOf {
-    using type = Name;
-    const Name& operator()(const Named& item) const noexcept { return item.name; }
-  };
+  using Bucket = boost::intrusive::list<
+      Named, boost::intrusive::member_hook<Named, decltype(Named::in_bucket), &Named::in_bucket>,
+      boost::intrusive::constant_time_size<false>>;
+
   /// Consecutive serials land in consecutive buckets, which keeps a long backlog in order in memory.
-  struct Hash {
-    std::size_t operator()(const Name& name) const noexcept {
-      const auto serial = static_cast<std::uint64_t>(name.serial);
-      return serial + (serial >> 32) * 0x9e3779b1U + static_cast<std::size_t>(name.context) * 0x85ebca6bU;
-    }
-  };
-  using Set =
-      boost::intrusive::unordered_set<T, boost::intrusive::key_of_value<NameOf>, boost::intrusive::hash<Hash>,
-                                      boost::intrusive::power_2_buckets<true>>;
-  using Bucket = typename Set::bucket_type;
+  Bucket& bucket_of(const Name& name) noexcept {
+    const auto serial = static_cast<std::uint64_t>(name.serial);
+    return buckets_[(serial + ((serial >> 32) + static_cast<std::size_t>(name.context)) * 0x61c88647) &
+                    mask_];
+  }
 
   /// Without the memory the chains just get longer.
-  [[gnu::cold]] void grow() noexcept {
-    const std::size_t count = 4 * set_.bucket_count();
-    std::unique_ptr<Bucket[]> buckets{new (std::nothrow) Bucket[count]};
+  [[gnu::cold, gnu::noinline]] void grow() noexcept {
+    const std::span<Bucket> old{buckets_, mask_ + 1};
+    std::unique_ptr<Bucket[]> buckets{new (std::nothrow) Bucket[4 * old.size()]};
     if (!buckets) return;
-    set_.rehash({buckets.get(), count});
+    buckets_ = buckets.get();
+    mask_ = 4 * old.size() - 1;
+    for (Bucket& bucket : old) {
+      bucket.clear_and_dispose([this](Named* item) { bucket_of(item->name).push_front(*item); });
+    }
     grown_ = std::move(buckets);
   }
 
   std::array<Bucket, 16> initial_;
   std::unique_ptr<Bucket[]> grown_;
-  Set set_{typename Set::bucket_traits{initial_.data(), initial_.size()}};
+  Bucket* buckets_ = initial_.data();
+  std::size_t mask_ = initial_.size() - 1;
+  std::size_t size_ = 0;
 };
 
 }  // namespace hnbc::detail

@@ -21,20 +21,27 @@ class Pool {
  public:
   Pool();
 
+  /// A size with its class worked out, for those who use it many times.
+  struct Size {
+    Size(std::size_t wanted) : bytes{wanted}, size_class{class_of(wanted)} {}  // NOLINT: converts
+    std::size_t bytes;
+    std::size_t size_class;
+  };
+
   /// Throws std::bad_alloc.
-  [[nodiscard]] std::byte* allocate(std::size_t bytes) {
-    const std::size_t size_class = class_of(bytes);
+  [[nodiscard]] std::byte* allocate(const Size& size) {
+    const std::size_t size_class = size.size_class;
     void* block = size_class < first_large_class ? classes_[size_class].malloc() : allocate_large(size_class);
     if (block == nullptr) throw std::bad_alloc{};
 #if defined(__SANITIZE_ADDRESS__)
-    ASAN_UNPOISON_MEMORY_REGION(block, bytes);
+    ASAN_UNPOISON_MEMORY_REGION(block, size.bytes);
 #endif
     return static_cast<std::byte*>(block);
   }
 
-  /// `bytes` is the size that the block was allocated with.
-  void free(void* block, std::size_t bytes) noexcept {
-    const std::size_t size_class = class_of(bytes);
+  /// `size` is the one that the block was allocated with.
+  void free(void* block, const Size& size) noexcept {
+    const std::size_t size_class = size.size_class;
     classes_[size_class].free(block);
     if (size_class >= first_large_class) --in_use_[size_class];
 #if defined(__SANITIZE_ADDRESS__)

@@ -4,6 +4,7 @@
 #include <boost/smart_ptr/intrusive_ptr.hpp>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <span>
 
 #include "operands/fold.hpp"
@@ -13,6 +14,24 @@
 #include "schedules/plan.hpp"
 
 namespace hnbc::detail {
+
+/// Like a span, but it keeps its end rather than working that out for each loop.
+template <class T>
+class Row {
+ public:
+  Row() = default;
+  Row(std::span<T> items) : begin_{items.data()}, end_{items.data() + items.size()} {}  // NOLINT: converts
+
+  [[nodiscard]] T* begin() const { return begin_; }
+  [[nodiscard]] T* end() const { return end_; }
+  [[nodiscard]] T& front() const { return *begin_; }
+  [[nodiscard]] bool empty() const { return begin_ == end_; }
+  [[nodiscard]] std::size_t size() const { return static_cast<std::size_t>(end_ - begin_); }
+
+ private:
+  T* begin_ = nullptr;
+  T* end_ = nullptr;
+};
 
 /// The addresses that each start supplies.
 enum class Base : std::uint32_t { input, output, scratch };
@@ -52,10 +71,10 @@ struct BoundTask {
   std::size_t grain;  ///< and by at most this much in one turn
   std::span<const BoundSource> sources;
   const Spot* store;
-  std::span<BoundOutlet> outlets;
-  std::span<const BoundEdge> edges;
-  std::span<const InletId> inlets;
-  std::span<const TaskId> successors;
+  Row<BoundOutlet> outlets;
+  Row<BoundEdge> edges;
+  Row<InletId> inlets;
+  Row<const TaskId> successors;
   /// Whether it is a long, plain send or receive of a contiguous buffer, which its peers may finish alone.
   bool offers = false;
   Stores stores = Stores::ordinary;
@@ -76,6 +95,7 @@ struct Program {
   std::size_t inlet_count = 0;
   std::size_t outlet_count = 0;
   std::size_t scratch_bytes = 0;
+  std::optional<Pool::Size> request_size;  ///< worked out by its first request
 
   Kernel kernel = nullptr;
   std::size_t unit = 1;

@@ -53,18 +53,18 @@ class ScheduledRequest final : public CollectiveRequest {
   [[nodiscard]] static ScheduledRequest& create(CommunicatorState& on, Serial serial, Program& program,
                                                 const Operands& operands, Holdings&& held) {
     const std::byte* scratch = program.scratch_bytes == 0 ? nullptr : held.allocate(program.scratch_bytes);
-    return *new (program.pool.allocate(footprint(program)))
+    if (!program.request_size) [[unlikely]]
+      program.request_size = footprint(program);
+    return *new (program.pool.allocate(*program.request_size))
         ScheduledRequest{on, serial, program, operands, scratch, std::move(held)};
   }
 
-  /// No task of it is in a queue, and no inlet holds a fragment.
+  /// No task of it is in a queue, and no inlet holds a fragment, so their states have nothing to release.
   static void destroy(ScheduledRequest& request) noexcept {
     Pool& pool = request.program->pool;
-    const std::size_t bytes = footprint(*request.program);
-    std::destroy(request.tasks().begin(), request.tasks().end());
-    std::destroy(request.inlets().begin(), request.inlets().end());
+    const Pool::Size size = *request.program->request_size;
     request.~ScheduledRequest();
-    pool.free(&request, bytes);
+    pool.free(&request, size);
   }
 
   [[nodiscard]] Holdings& holdings() { return holdings_; }
@@ -75,7 +75,7 @@ class ScheduledRequest final : public CollectiveRequest {
   [[nodiscard]] std::span<InletState> inlets() { return {inlets_, program->inlet_count}; }
   [[nodiscard]] TaskState& state(TaskId id) { return tasks()[index(id)]; }
   [[nodiscard]] InletState& state(InletId id) { return inlets_[index(id)]; }
-  [[nodiscard]] OutletState& state(OutletId id) { return outlets()[index(id)]; }
+  [[nodiscard]] OutletState& state(OutletId id) { return outlets_[index(id)]; }
 
   [[nodiscard]] std::uintptr_t base(Base which) const { return bases_[index(which)]; }
   [[nodiscard]] Place place(const Spot& spot, std::size_t offset) const {
@@ -106,8 +106,9 @@ class ScheduledRequest final : public CollectiveRequest {
     TaskState* task = tasks().data();
     for (const BoundTask& bound : to_run.tasks) new (task++) TaskState{*this, bound};
     inlets_ = reinterpret_cast<InletState*>(task);
-    std::uninitialized_default_construct_n(inlets_, to_run.inlet_count);
-    std::uninitialized_default_construct_n(outlets(), to_run.outlet_count);
+    outlets_ =
+        reinterpret_cast<OutletState*>(std::uninitialized_default_construct_n(inlets_, to_run.inlet_count));
+    std::uninitialized_default_construct_n(outlets_, to_run.outlet_count);
   }
   ~ScheduledRequest() = default;
 
@@ -115,12 +116,10 @@ class ScheduledRequest final : public CollectiveRequest {
     return sizeof(ScheduledRequest) + program.tasks.size() * sizeof(TaskState) +
            program.inlet_count * sizeof(InletState) + program.outlet_count * sizeof(OutletState);
   }
-  [[nodiscard]] OutletState* outlets() {
-    return reinterpret_cast<OutletState*>(inlets_ + program->inlet_count);
-  }
 
   Bases bases_;
   InletState* inlets_;
+  OutletState* outlets_;
   std::vector<Rank>* told_by_ = nullptr;
 };
 

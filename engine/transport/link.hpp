@@ -77,7 +77,7 @@ class Link : public QueueHook {
 
   static std::uint64_t price(std::size_t bytes) { return bytes + sizeof(Fragment) + sizeof(Envelope); }
   static std::uint64_t refund(const Envelope& used) {
-    return used.label.kind == Kind::data ? price(used.length) : 0;
+    return used.label.kind == Kind::data ? price(used.length()) : 0;
   }
 
   /// All the credit that the peer has given back so far.

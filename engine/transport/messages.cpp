@@ -19,7 +19,7 @@ constexpr std::size_t transfers_per_poll = 8;
 std::byte* payload_of(Transfer& transfer) { return reinterpret_cast<std::byte*>(&transfer + 1); }
 
 Transfer& transfer_of(const Fragment& fragment) {
-  const std::byte* payload = fragment.data + fragment.left - fragment.envelope->length;
+  const std::byte* payload = fragment.data + fragment.left - fragment.envelope->length();
   return *(reinterpret_cast<Transfer*>(const_cast<std::byte*>(payload)) - 1);
 }
 
@@ -47,7 +47,7 @@ std::size_t MessageLink::room(std::size_t wanted, OutletState& /*stream*/) {
 
 void MessageLink::send(const Label& label, Payload& payload) {
   Transfer& transfer = transport_.allocate(*this, payload.length);
-  transfer.envelope = {0, static_cast<std::uint32_t>(payload.length), 0, payload.serial, label};
+  transfer.envelope = {0, Envelope::pack(payload.length), payload.serial, label};
   payload.from.read(payload_of(transfer), transfer.length);
   const int code =
       PMPI_Isend(&transfer.envelope, static_cast<int>(sizeof(Envelope) + transfer.length), MPI_BYTE,
@@ -198,7 +198,7 @@ void Messages::notify_without_memory(PeerId peer, const Label& label, const Payl
     std::byte reason[128];
   } notice{};
   const std::size_t length = std::min(payload.length, sizeof notice.reason);
-  notice.envelope = {0, static_cast<std::uint32_t>(length), 0, payload.serial, label};
+  notice.envelope = {0, Envelope::pack(length), payload.serial, label};
   payload.from.read(notice.reason, length);
   const int code = PMPI_Send(&notice, static_cast<int>(sizeof(Envelope) + length), MPI_BYTE,
                              static_cast<int>(peer), message_tag, comm_);

@@ -68,8 +68,7 @@ class RingWriter : public RingEnd {
     }
     auto* envelope = reinterpret_cast<Envelope*>(cell(position));
     payload.from.read(reinterpret_cast<std::byte*>(envelope + 1), inline_bytes);
-    envelope->length = payload.length;
-    envelope->chunk = chunk;
+    envelope->length_and_chunk = Envelope::pack(payload.length, chunk);
     envelope->serial = payload.serial;
     envelope->label = label;
     stamp_at(position).store(stamp_for(position), std::memory_order_release);  // pairs with RingReader::peek

@@ -125,9 +125,9 @@ inline SharedMemoryLink::Polled SharedMemoryLink::poll(Receiver& receiver) {
     const Envelope* envelope = in_.peek();
     if (envelope == nullptr) return taken == 0 ? Polled::nothing : Polled::something;
 
-    const bool in_chunk = envelope->chunk != no_chunk;
-    const std::size_t length = envelope->length;
-    const std::byte* data = in_chunk ? neighbour_.arena.data() + transport_.map_.chunk(envelope->chunk)
+    const bool in_chunk = envelope->chunk() != no_chunk;
+    const std::size_t length = envelope->length();
+    const std::byte* data = in_chunk ? neighbour_.arena.data() + transport_.map_.chunk(envelope->chunk())
                                      : reinterpret_cast<const std::byte*>(envelope + 1);
     Fragment fragment{*this, *envelope, data, in_chunk};
     const bool go_on = receiver.accept(fragment);
@@ -144,7 +144,7 @@ void SharedMemoryLink::release(const Fragment& fragment) noexcept {
   my_receipts_.credit.store(own_value(my_receipts_.credit) + refund(*fragment.envelope),
                             std::memory_order_release);
   if (fragment.lent) {
-    const std::uint64_t bit = std::uint64_t{1} << fragment.envelope->chunk;
+    const std::uint64_t bit = std::uint64_t{1} << fragment.envelope->chunk();
     my_receipts_.chunks.store(own_value(my_receipts_.chunks) ^ bit, std::memory_order_release);
   }
 }

@@ -54,11 +54,11 @@ class HNBC_API RequestHandle {
   /// Waits, and gives the result of a call that owns its value.
   [[nodiscard]] const std::byte* result();
 
+  // In this order a move copies them one by one. A wider load would stall right after they were stored.
   detail::Core* core_ = nullptr;
   bool active_ = false;
-  bool keeps_result_ = false;
-  // Kept apart from core_, or a move would load both at once, which stalls right after they were stored.
   detail::ScheduledRequest* request_ = nullptr;
+  bool keeps_result_ = false;
 
  private:
   friend struct detail::Waiter;

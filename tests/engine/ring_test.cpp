@@ -27,7 +27,7 @@ class Ring : public testing::Test {
     const Envelope* envelope = reader.peek();
     ASSERT_NE(envelope, nullptr);
     const auto* payload = reinterpret_cast<const std::byte*>(envelope + 1);
-    ASSERT_TRUE(std::vector<std::byte>(payload, payload + envelope->length) == bytes);
+    ASSERT_TRUE(std::vector<std::byte>(payload, payload + envelope->length()) == bytes);
     reader.pop(bytes.size());
   }
 

@@ -113,9 +113,9 @@ TEST(NameTable, FindsExactlyWhatItHoldsWhileItGrows) {
   for (std::size_t at = 0; at < items.size(); ++at)
     ASSERT_EQ(table.find(items[at].name), at % 3 == 0 ? nullptr : &items[at]);
 
-  std::size_t disposed = 0;
-  table.clear([&](Named* /*item*/) { ++disposed; });
-  EXPECT_EQ(disposed, items.size() * 2 / 3);
+  for (std::size_t at = 0; at < items.size(); ++at) {
+    if (at % 3 != 0) table.erase(items[at]);
+  }
   EXPECT_TRUE(table.empty());
 }
 
