@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
@@ -29,6 +30,8 @@ class ChunkWriter {
 
     const Clock::time_point start = Clock::now();
     copy(phase == 0 ? Stores::ordinary : Stores::streaming, chunk, from, bytes);
+    std::atomic_thread_fence(
+        std::memory_order_seq_cst);  // or the clock is read before the stores have landed
     const double cost = static_cast<double>((Clock::now() - start).count()) / static_cast<double>(bytes);
     if (phase == 0) {
       ordinary_cost_ = cost;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <vector>
 
 #include "engine/transport/link.hpp"
 #include "requests/fragment.hpp"
@@ -49,7 +50,8 @@ class RingEnd {
 
 class RingWriter : public RingEnd {
  public:
-  using RingEnd::RingEnd;
+  /// The overhang is shorter than the ring.
+  RingWriter(std::byte* memory, std::size_t cells) : RingEnd{memory, cells}, first_words_(2 * cells) {}
 
   /// Whether a record fits, and the cell after it, once the reader has passed `consumed` cells.
   [[nodiscard]] bool fits(std::size_t payload, std::uint64_t consumed) const {
@@ -63,11 +65,16 @@ class RingWriter : public RingEnd {
     const std::uint64_t next = position + cells_for(inline_bytes);
     position_ = next;
     // The reader will poll the next cell, where an old payload may happen to look like its stamp.
-    if (stamp_at(next).load(std::memory_order_relaxed) == stamp_for(next)) [[unlikely]] {
+    if (first_words_[next & mask_] == stamp_for(next)) [[unlikely]] {
       stamp_at(next).store(~stamp_for(next), std::memory_order_relaxed);
     }
     auto* envelope = reinterpret_cast<Envelope*>(cell(position));
     payload.from.read(reinterpret_cast<std::byte*>(envelope + 1), inline_bytes);
+    std::uint32_t* const words = &first_words_[position & mask_];
+    words[0] = stamp_for(position);
+    for (std::size_t line = 1; line < next - position; ++line) {
+      std::memcpy(words + line, cell(position) + line * cache_line, sizeof *words);
+    }
     envelope->length_and_chunk = Envelope::pack(payload.length, chunk);
     envelope->serial = payload.serial;
     envelope->label = label;
@@ -77,6 +84,10 @@ class RingWriter : public RingEnd {
     for (std::size_t ahead = 0; ahead < next - position + 2; ++ahead)
       __builtin_prefetch(cell(next + ahead), 1);
   }
+
+ private:
+  /// A copy of what each cell has where a stamp would be. Looking at the cell itself would be a cache miss.
+  std::vector<std::uint32_t> first_words_;
 };
 
 class RingReader : public RingEnd {
