@@ -273,6 +273,13 @@ void add_collective_races() {
     if ((row.traits & headline) != 0) add_form("persistent", row, Form::persistent);
     if ((row.traits & has_inter) != 0 && world_size() % 2 == 0) add_form("inter", row, Form::inter);
   }
+  for (const Row& row : rows) {
+    if ((row.traits & headline) == 0 || row.name == std::string_view{"barrier"}) continue;
+    for (const std::size_t bytes : {16 << 20, 160 << 20}) {
+      add_peak_memory(std::string{row.name} + "/" + std::to_string(bytes),
+                      [&row, bytes] { return job_for(row, Form::plain, bytes); });
+    }
+  }
 }
 
 }  // namespace hnbc::bench

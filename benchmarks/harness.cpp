@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <cstdio>
+#include <fstream>
 #include <map>
 #include <optional>
 
@@ -30,11 +31,29 @@ void print_summary() {
   }
 }
 
+/// A line of /proc/self/status, in MiB.
+double memory_status(const std::string& field) {
+  std::ifstream status{"/proc/self/status"};
+  for (std::string word; status >> word && word != field;) {
+  }
+  double kib = 0;
+  status >> kib;
+  return kib / 1024;
+}
+
 class Silent final : public benchmark::BenchmarkReporter {
  public:
   bool ReportContext(const Context& /*context*/) override { return true; }
   void ReportRuns(const std::vector<Run>& /*runs*/) override {}
 };
+
+/// Google Benchmark must not choose the number of iterations, since each rank would choose its own.
+void add_once(const std::string& name, const std::function<void(benchmark::State&)>& body) {
+  benchmark::RegisterBenchmark(name.c_str(), body)
+      ->UseManualTime()
+      ->Iterations(1)
+      ->Unit(benchmark::kNanosecond);
+}
 
 }  // namespace
 
@@ -53,10 +72,28 @@ void add_race(const std::string& family, const std::string& cell, std::function<
       ratios[{family, name}].push_back(ratio);
     }
   };
-  benchmark::RegisterBenchmark((family + "/" + cell).c_str(), body)
-      ->UseManualTime()
-      ->Iterations(1)
-      ->Unit(benchmark::kNanosecond);
+  add_once(family + "/" + cell, body);
+}
+
+void add_peak_memory(const std::string& cell, std::function<Job()> make_job) {
+  const auto body = [make = std::move(make_job)](benchmark::State& state) {
+    engine.reset();
+    engine.emplace(MPI_COMM_WORLD);
+    Job job = make();
+    job.contenders.resize(1);
+    job.calls_per_round = 1;
+    Race race{std::move(job)};
+    std::ofstream{"/proc/self/clear_refs"} << 5;  // resets the peak
+    const double before = memory_status("VmRSS:");
+    for ([[maybe_unused]] const auto once : state) {
+      race.run_round();
+      state.SetIterationTime(race.median(0));
+    }
+    double growth = memory_status("VmHWM:") - before;
+    MPI_Allreduce(MPI_IN_PLACE, &growth, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    state.counters["MiB"] = growth;
+  };
+  add_once("memory/" + cell, body);
 }
 
 Job sum_job(const std::shared_ptr<std::vector<double>>& in, const std::vector<double>& out) {

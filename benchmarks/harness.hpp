@@ -18,6 +18,10 @@ namespace hnbc::bench {
 void add_race(const std::string& family, const std::string& cell, std::function<Job()> make_job,
               int operations = 1);
 
+/// Registers two calls of the job's first contender on a new engine. Beside its time it shows by how many MiB
+/// the resident memory of the hungriest rank peaks above its buffers, shared memory included.
+void add_peak_memory(const std::string& cell, std::function<Job()> make_job);
+
 [[nodiscard]] int world_rank();
 [[nodiscard]] int world_size();
 [[nodiscard]] Engine& world_engine();
