@@ -30,6 +30,8 @@ else()
     hnbc_collectives_test(collectives_${ranks} collectives_test RANKS ${ranks})
   endforeach()
   hnbc_collectives_test(collectives_8 collectives_test RANKS 8 ARGS --gtest_filter=Property.*)
+  # More peers than a pairwise alltoall serves at a time.
+  hnbc_collectives_test(collectives_11 collectives_test RANKS 11 ARGS --gtest_filter=Property.*)
   hnbc_collectives_test(collectives_memory_4 collectives_memory_test RANKS 4)
 
   # Debian's MPICH 4 cannot spawn.

@@ -29,11 +29,11 @@ AnyRequest launch_reduction(const Scenario& scenario, const Arguments& call, Rec
   }
 }
 
-ReceiveBlocks counted(const Buffer<void>& memory, const Tables& tables) {
+ReceiveBlocks v_blocks(const Buffer<void>& memory, const Tables& tables) {
   return blocks(memory, tables.counts, tables.offsets);
 }
 
-TypedReceiveBlocks typed(const Buffer<void>& memory, const Tables& tables) {
+TypedReceiveBlocks w_blocks(const Buffer<void>& memory, const Tables& tables) {
   return blocks(memory.address, tables.counts, tables.offsets, tables.types);
 }
 
@@ -41,10 +41,10 @@ TypedReceiveBlocks typed(const Buffer<void>& memory, const Tables& tables) {
 
 AnyRequest launch(const Scenario& scenario, const Arguments& call) {
   const auto& [send, receive, send_tables, receive_tables, op, user_op, root, comm] = call;
-  const ReceiveBlocks send_v = counted(send, send_tables);
-  const ReceiveBlocks receive_v = counted(receive, receive_tables);
-  const TypedReceiveBlocks send_w = typed(send, send_tables);
-  const TypedReceiveBlocks receive_w = typed(receive, receive_tables);
+  const ReceiveBlocks send_v = v_blocks(send, send_tables);
+  const ReceiveBlocks receive_v = v_blocks(receive, receive_tables);
+  const TypedReceiveBlocks send_w = w_blocks(send, send_tables);
+  const TypedReceiveBlocks receive_w = w_blocks(receive, receive_tables);
   switch (scenario.collective) {
       // clang-format off
     case Collective::barrier:             return EITHER_FORM(barrier, comm);

@@ -31,29 +31,60 @@ TEST_P(Memory, ARepeatedCollectiveAllocatesNothing) {
   }
 }
 
+/// Scratch is taken when a collective starts.
+std::ptrdiff_t taken_by_start(const Scenario& scenario, const Venue& venue) {
+  Trial trial{scenario, venue};
+  const Arguments call = trial.arguments();
+  const std::ptrdiff_t before = new_bytes();
+  AnyRequest request = launch(scenario, call);
+  const std::ptrdiff_t taken = new_bytes() - before;
+  meet();
+  std::get<Request>(request).wait();
+  meet();
+  return taken;
+}
+
+/// The calls that must set one of their own vectors aside.
+bool keeps_a_vector(const Scenario& scenario, const Venue& venue) {
+  using enum Collective;
+  if (venue.is_inter())
+    return scenario.collective == reduce_scatter || scenario.collective == reduce_scatter_block;
+  return scenario.in_place && (scenario.collective == reduce_scatter || scenario.collective == exscan);
+}
+
 TEST_P(Memory, ScratchDoesNotGrowWithTheMessage) {
-  // Scratch is taken when a collective starts. The engine is new each time, since its pool keeps blocks.
-  const auto taken_by_start = [&](const Scenario& scenario, const Venue& venue) {
-    Trial trial{scenario, venue};
-    const Arguments call = trial.arguments();
-    const std::ptrdiff_t before = new_bytes();
-    AnyRequest request = launch(scenario, call);
-    const std::ptrdiff_t taken = new_bytes() - before;
-    meet();
-    std::get<Request>(request).wait();
-    meet();
-    return taken;
-  };
-  const Venue ring = Venue::world().as_ring();
-  for_each_collective(ring, {.collective{}, .spread = Spread::even}, [&](Scenario scenario) {
-    engine = make_engine(GetParam());
-    // Long enough already for the transport to take all the buffers that it wants.
-    scenario.items = 1 << 18;
-    std::ignore = taken_by_start(scenario, ring);
-    // A reduction may keep scratch for up to 4 MiB.
-    scenario.items = rule_of(scenario.collective).folds() ? (1 << 20) + 1 : 1 << 19;
-    EXPECT_LT(taken_by_start(scenario, ring), 1 << 20) << scenario;
-  });
+  for (const Venue& venue : usual_venues()) {
+    for (const bool in_place : {false, true}) {
+      if (in_place && venue.is_inter()) continue;
+      const Scenario like{.collective{}, .in_place = in_place, .spread = Spread::even};
+      for_each_collective(venue, like, [&](Scenario scenario) {
+        const Rule& rule = rule_of(scenario.collective);
+        if (keeps_a_vector(scenario, venue) || (in_place && rule.flow == Flow::along_edges)) return;
+        // A new engine has no blocks in its pool that could hide the scratch.
+        engine = make_engine(GetParam());
+        ibarrier(venue.comm()).wait();
+        // Long enough already for the transport to take all the buffers that it wants.
+        scenario.items = 1 << 18;
+        std::ignore = taken_by_start(scenario, venue);
+        // A reduction may keep scratch for up to 4 MiB.
+        scenario.items = rule.folds() ? (1 << 20) + 1 : 1 << 19;
+        EXPECT_LT(taken_by_start(scenario, venue), 1 << 20) << scenario;
+      });
+    }
+  }
+}
+
+TEST_P(Memory, AVectorThatIsSetAsideIsKeptOnlyOnce) {
+  for (const Venue& venue : usual_venues()) {
+    // Just short of a power of two, to which the pool rounds up.
+    const Scenario like{.collective{}, .items = (1 << 20) - 64, .in_place = true, .spread = Spread::even};
+    for_each_collective(venue, like, [&](const Scenario& scenario) {
+      if (!keeps_a_vector(scenario, venue)) return;
+      engine = make_engine(GetParam());
+      const std::ptrdiff_t blocks = venue.is_inter() ? ranks / 2 * (ranks - ranks / 2) : 1;
+      EXPECT_LT(taken_by_start(scenario, venue), (4 * blocks + 3) << 20) << scenario;
+    });
+  }
 }
 
 TEST_P(Memory, ARootFarAheadIsHeldBackBeforeItsPeersKeepMuch) {

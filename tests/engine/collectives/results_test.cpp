@@ -215,7 +215,7 @@ TEST_P(Results, CallsThatDifferOnlyInTheirOffsetsAreKeptApart) {
   for (int turn = 0; turn < 2 * ranks; ++turn) {
     iallgatherv(rank, blocks(all, ones, offsets), MPI_COMM_WORLD).wait();
     for (int peer = 0; peer < ranks; ++peer) EXPECT_EQ(all[offsets[peer]], peer);
-    std::ranges::rotate(offsets, offsets.begin() + 1);
+    std::rotate(offsets.begin(), offsets.begin() + 1, offsets.end());
   }
 }
 

@@ -62,6 +62,11 @@ void Storage::allocate() {
 
 Buffer<void> Storage::whole() { return {memory.data() + base_ / word_bytes, items_, type_.handle()}; }
 
+Words Storage::blank() const {
+  Words guards(memory.size(), Guarded::guard);
+  return guards;
+}
+
 void Storage::put(Words& image, std::size_t first_block, std::span<const Word> words) const {
   auto next = words.begin();
   for (std::size_t number = first_block; next != words.end(); ++number) {

@@ -37,7 +37,7 @@ class Storage {
   [[nodiscard]] const Tables& tables() const { return tables_; }
 
   /// Memory of this shape that holds nothing but guards.
-  [[nodiscard]] Words blank() const { return Words(memory.size(), Guarded::guard); }
+  [[nodiscard]] Words blank() const;
   /// Writes `words` into such memory, from the start of a block on and across as many as they fill.
   void put(Words& image, std::size_t first_block, std::span<const Word> words) const;
   [[nodiscard]] std::size_t words() const { return words_; }
