@@ -10,7 +10,7 @@
 
 namespace hnbc {
 
-/// Ends on no rank before all have started it.
+/// Ends on no rank before all have started it; on an intercommunicator, all of the other group.
 inline Request ibarrier(MPI_Comm comm, const Options& options = {}) {
   return Request{detail::call_of({detail::Collective::barrier, comm, options}, in_place, in_place)};
 }

@@ -34,7 +34,7 @@ class Variable {
 
 /// The settings of an engine.
 struct Config {
-  static constexpr std::size_t default_chunk = 32 << 10;
+  static constexpr std::size_t default_chunk = 64 << 10;
   static constexpr std::size_t least_chunk = 64;
 
   std::string nodes{};
