@@ -82,7 +82,7 @@ class Binder {
                     .store = task.store ? &stores_.add(spot(*task.store)) : nullptr,
                     .outlets = outlets_.take(),
                     .edges = edges_.take(),
-                    .inlets = inlets_.take(),
+                    .inlets = std::span<const InletId>{inlets_.take()},
                     .successors = std::span{task.successors}};
     if (bytes > binding_.chunk_bytes / 2) consider_offers(bound);
     const BoundSource& source = bound.sources.front();

@@ -56,6 +56,7 @@ Leftovers Core::close() {
     {
       const Locked locked{*this};
       if (!progress.pending() && !communicators.shaking_hands()) break;
+      progress.give_up_relays();
       worked = progress.poll();
     }
     after_poll(worked, Caller::waiting);

@@ -25,10 +25,10 @@ class Idler {
   /// Every so often it calls `help_others`, since what is waited for may depend on other traffic.
   template <class Help>
   void idle(Caller caller, Help help_others) {
-    const std::uint64_t polls = idle_polls_.load(std::memory_order_relaxed) + 1;
-    idle_polls_.store(polls, std::memory_order_relaxed);
+    const std::uint64_t polls = count(idle_polls_);
     const bool at_interval = polls % help_interval == 0;
-    if (at_interval) help_others();
+    // A caller that keeps finding other work never has a long run of idle polls.
+    if (count(all_idle_polls_) % (8 * help_interval) == 0 || at_interval) help_others();
     if (polls <= spins_) return;
     if (caller == Caller::waiting && polls > spins_ + yields) {
       help_others();
@@ -39,13 +39,20 @@ class Idler {
   }
 
  private:
+  static std::uint64_t count(std::atomic<std::uint64_t>& counter) {
+    const std::uint64_t next = counter.load(std::memory_order_relaxed) + 1;
+    counter.store(next, std::memory_order_relaxed);
+    return next;
+  }
+
   static constexpr std::uint64_t help_interval = 128;
   /// Some tens of milliseconds, so that a nap adds well under 1% to the wait.
   static constexpr std::uint64_t yields = 1 << 16;
   static constexpr std::chrono::microseconds nap{20};
 
   std::uint64_t spins_;
-  std::atomic<std::uint64_t> idle_polls_{0};
+  std::atomic<std::uint64_t> idle_polls_{0};  ///< in a row
+  std::atomic<std::uint64_t> all_idle_polls_{0};
 };
 
 }  // namespace hnbc::detail

@@ -39,6 +39,8 @@ bool Progress::poll(const RequestBase* awaited) noexcept {
       worked |= run_handshake();
     if (!runner_.ready.empty()) worked |= run_ready();
     if (!runner_.congested.empty()) worked |= run_blocked();
+    if (!runner_.owing.empty()) [[unlikely]]
+      worked |= run_owing();
     if (!lingering_.empty()) [[unlikely]]
       worked |= run_lingering();
     if (worked) return takeovers_.postpone(), true;
@@ -96,6 +98,14 @@ void Progress::run(TaskState& state) noexcept {
     if (&link == last) break;
   }
   return worked;
+}
+
+[[gnu::noinline]] bool Progress::run_owing() {
+  TaskState& state = runner_.owing.front();
+  run(state);
+  const bool paid = runner_.owing.empty() || &runner_.owing.back() != &state;
+  end_if_finished(*state.request);
+  return paid;
 }
 
 [[gnu::noinline]] bool Progress::run_handshake() {

@@ -22,6 +22,9 @@ class Progress final : private Receiver {
   /// Does a bounded amount of work, and answers whether there was any. It stops once `awaited` is complete.
   bool poll(const RequestBase* awaited = nullptr) noexcept;
 
+  /// For an engine that closes: once no request is left to need them, relays wait for no other rank.
+  void give_up_relays() noexcept;
+
   [[nodiscard]] bool pending() const { return !running_.empty() || !lingering_.empty(); }
 
  private:
@@ -37,6 +40,7 @@ class Progress final : private Receiver {
   void run(TaskState& state) noexcept;
   bool run_ready();
   bool run_blocked();
+  bool run_owing();
   bool run_lingering();
   bool run_handshake();
   bool run_takeover();

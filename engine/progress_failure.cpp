@@ -6,6 +6,11 @@
 #include "engine/progress.hpp"
 
 namespace hnbc::detail {
+namespace {
+
+const Error engine_closed{Fault::no_engine, "the engine is closed"};
+
+}  // namespace
 
 [[gnu::noinline]] void Progress::fail(ScheduledRequest& request, const Error& error, Finder finder) noexcept {
   if (request.error) return;
@@ -34,6 +39,15 @@ void Progress::take_notice(ScheduledRequest& request, const Fragment& notice) {
       Finder::other_rank);
 }
 
+void Progress::give_up_relays() noexcept {
+  const auto is_relay = [](const ScheduledRequest& request) {
+    return request.completion.argument == &communicator_of(request);
+  };
+  if (running_.empty() || !lingering_.empty() || !std::all_of(running_.begin(), running_.end(), is_relay))
+    return;
+  fail(running_.front(), engine_closed);
+}
+
 /// Answers whether all have been told.
 bool Progress::send_notices(ScheduledRequest& request) {
   const Communicator& communicator = communicator_of(request);
@@ -47,7 +61,9 @@ bool Progress::send_notices(ScheduledRequest& request) {
     Payload payload{request.name.serial, Place::at(reason.data()), reason.size(), &request};
     try {
       Link& link = network_.link(communicator.peer(rank));
-      if (!link.room_for_control()) return false;
+      const std::size_t room = link.room_for_notice();
+      if (room == no_room) return false;
+      payload.length = std::min(payload.length, room);
       link.send(label, payload);
     } catch (const std::bad_alloc&) {
       network_.notify_without_memory(communicator.peer(rank), label, payload);

@@ -14,7 +14,7 @@ constexpr std::chrono::microseconds absence{30};
 /// The next slice of a task. Each is announced in a ring that nobody may be draining, so they are few.
 std::size_t slice_of(const TaskState& state) {
   const BoundTask& task = *state.task;
-  const std::size_t wanted = std::clamp<std::size_t>(task.length / 32, task.grain, std::size_t{1} << 30);
+  const std::size_t wanted = std::clamp<std::size_t>(task.length / 8, task.grain, std::size_t{1} << 30);
   return std::min(task.length - state.cursor, std::max(wanted - wanted % task.unit, task.unit));
 }
 
@@ -88,12 +88,16 @@ Takeover* Takeovers::note(TaskState& state, const Fragment& offer) {
   if (!idle_since_) idle_since_ = now;
   if (standing_.empty() || now - *idle_since_ < absence) return nullptr;
 
+  // One message is finished before the next is begun, in case the ring has no room to announce them all.
   Takeover& takeover = standing_.front();
-  standing_.pop_front();
-  standing_.push_back(takeover);
   TaskState& state = takeover.state;
-  if (!state.request->program->addressed) return nullptr;
-  return (state.task->inlets.empty() ? write(state) : read(takeover)) ? state.request : nullptr;
+  if (state.request->program->addressed && (state.task->inlets.empty() ? write(state) : read(takeover)))
+    return state.request;
+  if (takeover.is_linked()) {
+    takeover.unlink();
+    standing_.push_back(takeover);
+  }
+  return nullptr;
 }
 
 bool Takeovers::read(Takeover& takeover) {

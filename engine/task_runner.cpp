@@ -144,7 +144,7 @@ inline void TaskRunner::step(TaskState& state, std::size_t bytes) {
   state.cursor += bytes;
   const auto wake = [this](TaskState& sleeper) {
     if (sleeper.empty_inlets != 0 || sleeper.done) return;
-    // It may be in the queue of a full link just to send a grant, to a rank that finishes without it.
+    // It may be queued just to send a grant.
     if (sleeper.must_grant) sleeper.unlink();
     if (!sleeper.is_linked()) ready.push_back(sleeper);
   };
@@ -187,7 +187,7 @@ void TaskRunner::end(TaskState& state) noexcept {
         stream.granted >= state.cursor + link->credit() / 2)
       continue;
     if (!link->room_for_control()) {
-      if (!state.is_linked()) block(state, *link);
+      if (!state.is_linked()) owing.push_back(state);
       continue;
     }
     Label grant = label_for(request, Kind::grant, request.plan().inlets[index(inlet)].endpoint);

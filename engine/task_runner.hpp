@@ -28,6 +28,8 @@ class TaskRunner {
   Queue<TaskState> ready;
   /// Links that tasks may be waiting for.
   Queue<Link> congested;
+  /// Tasks with a grant that found no room. They wait for no one link, since its peer may finish without it.
+  Queue<TaskState> owing;
 
  private:
   [[nodiscard]] static bool await_handshake(TaskState& state);

@@ -73,7 +73,7 @@ struct BoundTask {
   const Spot* store;
   Row<BoundOutlet> outlets;
   Row<BoundEdge> edges;
-  Row<InletId> inlets;
+  Row<const InletId> inlets;
   Row<const TaskId> successors;
   /// Whether it is a long, plain send or receive of a contiguous buffer, which its peers may finish alone.
   bool offers = false;

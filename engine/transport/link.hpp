@@ -53,6 +53,9 @@ class Link : public QueueHook {
   [[nodiscard]] virtual std::size_t room(std::size_t wanted, OutletState& stream) = 0;
   /// Whether an envelope other than data can go now.
   [[nodiscard]] virtual bool room_for_control() = 0;
+  /// How long a reason for a failure can go now, or no_room. Notices have room of their own, since the peer
+  /// may have finished and stopped polling.
+  [[nodiscard]] virtual std::size_t room_for_notice() = 0;
   /// Sends what there is room for. Throws Error and std::bad_alloc, with nothing sent.
   virtual void send(const Label& label, Payload& payload) = 0;
   /// Takes back a fragment that this link delivered.

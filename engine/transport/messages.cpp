@@ -57,6 +57,7 @@ void MessageLink::send(const Label& label, Payload& payload) {
 
   transfer.owner = payload.owner;
   if (transfer.owner != nullptr) ++transfer.owner->unfinished;
+  if (label.kind == Kind::data) transfer.number = data_sent_++;
   ++sends_;
   bytes_ += transfer.length;
   transport_.bytes_in_flight_ += transfer.length;
@@ -112,11 +113,16 @@ bool Messages::poll_sends(Receiver& receiver) {
   bool worked = false;
   for (std::size_t turn = 0; turn < transfers_per_poll && !sending_.empty(); ++turn) {
     Transfer& transfer = sending_.front();
-    if (!has_ended(transfer)) {
+    // Data is delivered in order, so it still needs this rank for as long as any before it does.
+    const bool is_data = transfer.envelope.label.kind == Kind::data;
+    const bool must_wait = is_data && transfer.number != transfer.link->data_ended_;
+    if (must_wait || !has_ended(transfer)) {
       transfer.unlink();
       sending_.push_back(transfer);
+      if (must_wait) continue;
       break;
     }
+    if (is_data) ++transfer.link->data_ended_;
     ScheduledRequest* owner = transfer.owner;
     --transfer.link->sends_;
     transfer.link->bytes_ -= transfer.length;

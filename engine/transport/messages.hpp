@@ -20,6 +20,7 @@ struct Transfer : QueueHook {
   MessageLink* link;
   std::size_t length;  ///< of the payload, which follows the envelope
   ScheduledRequest* owner = nullptr;
+  std::uint64_t number = 0;  ///< among the data that its link has sent
   MPI_Request request = MPI_REQUEST_NULL;
   Envelope envelope{};
 };
@@ -32,6 +33,7 @@ class MessageLink final : public Link {
 
   std::size_t room(std::size_t wanted, OutletState& stream) override;
   bool room_for_control() override;
+  std::size_t room_for_notice() override { return longest_notice; }
   void send(const Label& label, Payload& payload) override;
   void release(const Fragment& fragment) noexcept override;
 
@@ -44,6 +46,8 @@ class MessageLink final : public Link {
   PeerId peer_;
   std::size_t sends_ = 0;  ///< in flight
   std::size_t bytes_ = 0;  ///< in flight
+  std::uint64_t data_sent_ = 0;
+  std::uint64_t data_ended_ = 0;
   std::uint64_t credit_returned_ = 0;
   std::uint64_t credit_freed_ = 0;
   std::uint64_t credit_reported_ = 0;

@@ -28,6 +28,7 @@ SharedMemoryLink::SharedMemoryLink(SharedMemory& transport, Neighbour neighbour)
       transport_{transport},
       neighbour_{std::move(neighbour)},
       longest_inline_{std::min(transport.map_.longest_record(), transport.map_.chunk_bytes() / 4)},
+      notice_reserve_{transport.map_.ring_cells() * cache_line / 8},
       out_{transport.arena_.data() + transport.map_.ring(neighbour_.slot), transport.map_.ring_cells()},
       their_receipts_{pair_state(transport.arena_, neighbour_.slot).receipts},
       writer_{neighbour_.distance},
@@ -42,7 +43,7 @@ PairState& SharedMemoryLink::pair_state(const Arena& arena, Slot reader) const {
   return *reinterpret_cast<PairState*>(arena.data() + transport_.map_.pair_state(reader));
 }
 
-inline bool SharedMemoryLink::ring_has_room(std::size_t payload) {
+bool SharedMemoryLink::ring_fits(std::size_t payload) {
   return out_.fits(payload, cells_consumed_) ||
          out_.fits(payload, cells_consumed_ = their_receipts_.cells.load(std::memory_order_acquire));
 }
@@ -68,6 +69,12 @@ std::size_t SharedMemoryLink::room(std::size_t wanted, OutletState& stream) {
   // Half of the ring stays free for the notices of takeovers, which an absent peer must not hold up.
   const std::size_t spare = transport_.map_.ring_cells() * cache_line / 2;
   return out_of_patience() && ring_has_room(longest_inline_ + spare) ? longest_inline_ : no_room;
+}
+
+std::size_t SharedMemoryLink::room_for_notice() {
+  if (room_for_control()) return longest_notice;
+  constexpr std::size_t brief = 2 * cache_line - sizeof(Envelope);
+  return ring_fits(brief) ? brief : no_room;
 }
 
 int SharedMemoryLink::chunks_held_by(OutletState& stream) const {

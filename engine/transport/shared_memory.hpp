@@ -35,6 +35,7 @@ class SharedMemoryLink final : public Link {
 
   std::size_t room(std::size_t wanted, OutletState& stream) override;
   bool room_for_control() override { return ring_has_room(longest_notice); }
+  std::size_t room_for_notice() override;
   void send(const Label& label, Payload& payload) override;
   void release(const Fragment& fragment) noexcept override;
 
@@ -46,7 +47,8 @@ class SharedMemoryLink final : public Link {
   Polled poll(Receiver& receiver);
 
   std::uint64_t credit_returned() override { return their_receipts_.credit.load(std::memory_order_acquire); }
-  bool ring_has_room(std::size_t payload);
+  bool ring_fits(std::size_t payload);
+  bool ring_has_room(std::size_t payload) { return ring_fits(payload + notice_reserve_); }
   std::size_t room_for_long(std::size_t wanted, OutletState& stream);
   int chunks_held_by(OutletState& stream) const;
   [[nodiscard]] bool chunk_available(int held) const;
@@ -58,6 +60,7 @@ class SharedMemoryLink final : public Link {
   SharedMemory& transport_;
   Neighbour neighbour_;
   std::size_t longest_inline_;
+  std::size_t notice_reserve_;  ///< bytes of the ring
 
   RingWriter out_;
   const Receipts& their_receipts_;

@@ -18,8 +18,8 @@ function(hnbc_engine_program target)
 endfunction()
 
 hnbc_engine_program(engine_test
-  errors_test.cpp lifetime_test.cpp progress_test.cpp property_test.cpp results_test.cpp set_up_test.cpp
-  to_mpi_test.cpp)
+  errors_test.cpp lifetime_test.cpp owing_test.cpp progress_test.cpp property_test.cpp results_test.cpp
+  set_up_test.cpp to_mpi_test.cpp)
 hnbc_engine_program(engine_memory_test memory_test.cpp ../support/heap.cpp)
 hnbc_engine_program(engine_threads_test threads_test.cpp)
 hnbc_engine_program(engine_finalize_test finalize_test.cpp)
@@ -39,6 +39,9 @@ hnbc_mpi_test(engine_memory_2 engine_memory_test RANKS 2)
 hnbc_mpi_test(engine_threads_2 engine_threads_test RANKS 2 ENV TEST_THREADS=1)
 hnbc_mpi_test(engine_finalize_2 engine_finalize_test RANKS 2)
 if(NOT HNBC_ON_MPICH)
+  # Without single copy, Open MPI's long messages need their sender, as they do over TCP.
+  hnbc_mpi_test(engine_2_rendezvous engine_test RANKS 2 ARGS --gtest_filter=Owing.*:Progress.*
+    ENV OMPI_MCA_btl_vader_single_copy_mechanism=none)
   hnbc_mpi_test(engine_memory_4 engine_memory_test RANKS 4)
   hnbc_mpi_test(engine_threads_3 engine_threads_test RANKS 3 ENV TEST_THREADS=1)
 endif()

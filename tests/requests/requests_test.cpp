@@ -125,7 +125,7 @@ class RequestSlot : public testing::Test {
   ProgramPtr program_of(std::size_t tasks, std::size_t scratch_bytes) {
     ProgramPtr program = make_program(pool);
     program->tasks = std::span{bound}.first(tasks);
-    for (BoundTask& task : program->tasks) task.inlets = one_inlet;
+    for (BoundTask& task : program->tasks) task.inlets = std::span<const InletId>{one_inlet};
     program->inlet_count = program->outlet_count = tasks;
     program->scratch_bytes = scratch_bytes;
     return program;

@@ -1,0 +1,79 @@
+// Ranks that have finished, or are busy elsewhere, beside unrelated traffic. A test here fails by not ending.
+
+#include <vector>
+
+#include "support/engine_fixture.hpp"
+
+namespace hnbc::test {
+namespace {
+
+class Owing : public JobTest {
+ protected:
+  void SetUp() override {
+    if (ranks != 2) GTEST_SKIP() << "needs two ranks";
+  }
+};
+
+TEST_F(Owing, AShortMessageThatHasEndedDoesNotWaitBehindALongOneForItsSender) {
+  const Engine engine = make_engine({mpi_messages});
+  std::vector<int> long_data(100'000, rank == 0 ? 7 : 0);
+  int short_data = rank == 0 ? 9 : 0;
+  Request long_one = ibcast(long_data, 0, MPI_COMM_WORLD);
+  ibcast(short_data, 0, MPI_COMM_WORLD).wait();
+  meet();
+  long_one.wait();
+  EXPECT_EQ(short_data, 9);
+  EXPECT_EQ(long_data, std::vector<int>(100'000, 7));
+}
+
+TEST_F(Owing, AFailureIsReportedThoughTheRingToAFinishedRankIsFull) {
+  const Engine engine = make_engine();
+  const Comm other = Comm::dup();
+  ibarrier(other).wait();
+  std::vector<int> flood(3000, rank == 0 ? 5 : 0);
+  std::vector<Request> requests;
+  const auto start_flood = [&] {
+    for (int& value : flood) requests.push_back(ibcast(value, 0, other));
+  };
+
+  std::vector<int> mine(rank == 0 ? 1 : 2);
+  std::vector<int> all(2);
+  if (rank == 1) igather(mine, all, 0, MPI_COMM_WORLD).wait();
+  meet();
+  if (rank == 0) {
+    start_flood();
+    EXPECT_TRUE(fails(Fault::mismatch, "size", [&] { igather(mine, all, 0, MPI_COMM_WORLD).wait(); }));
+  }
+  meet();
+  if (rank == 1) start_flood();
+  wait_all(requests);
+  EXPECT_EQ(flood, std::vector<int>(3000, 5));
+}
+
+TEST_F(Owing, AnEngineClosesWithoutTheOtherGroupOfAnUnusedIntercommunicator) {
+  std::optional<Engine> engine = make_engine();
+  MPI_Comm inter = MPI_COMM_NULL;
+  MPI_Intercomm_create(MPI_COMM_SELF, 0, MPI_COMM_WORLD, 1 - rank, 0, &inter);
+  PersistentRequest unused = barrier_init(inter);
+  if (rank == 0) engine.reset();
+  MPI_Barrier(MPI_COMM_WORLD);
+  engine.reset();
+  EXPECT_TRUE(fails(Fault::no_engine, "gone", [&] { unused.start(); }));
+  MPI_Comm_free(&inter);
+}
+
+TEST_F(Owing, ARankThatKeepsFindingWorkOnOneEngineStillAdvancesAnother) {
+  const Engine busy = make_engine();
+  const Engine other = make_engine({shared_memory, Config::least_chunk});
+  Sum first{10'000, 1};
+  Sum second{1, 2};
+  Request on_other = first.start({.engine = &other});
+  if (rank == 1) on_other.wait();
+  Request on_busy = second.start();
+  while (!on_busy.test()) ASSERT_EQ(iallreduce(3, std::plus{}, MPI_COMM_SELF).get(), 3);
+  on_other.wait();
+  EXPECT_TRUE(first.right() && second.right());
+}
+
+}  // namespace
+}  // namespace hnbc::test
