@@ -9,7 +9,7 @@ namespace hnbc::detail {
 namespace {
 
 /// As long as the longest fragment of any link.
-constexpr std::size_t chunks_per_turn = 8;
+constexpr std::size_t chunks_per_turn = 4;
 
 /// An array in a program's holdings that is filled from the front, one task's share after the other.
 template <class T>

@@ -8,7 +8,7 @@ namespace hnbc::detail {
 namespace {
 
 /// Between nodes a fragment is longer, since each costs an MPI message.
-constexpr std::size_t chunks_per_message = 8;
+constexpr std::size_t chunks_per_message = 4;
 
 std::unique_ptr<Messages> messages_if_needed(MPI_Comm comm, const Topology& topology,
                                              const Settings& settings) {

@@ -64,7 +64,7 @@ struct Rule {
 ///
 /// Within a node a message is cheap and a hop is not, least of all where ranks wait for a core. A streamed
 /// tree or chain pays off once the vector has more fragments than the tree has levels, and a fragment is
-/// 64 KiB within a node and 512 KiB between nodes. An algorithm that keeps scratch gets a limit on
+/// 64 KiB within a node and 256 KiB between nodes. An algorithm that keeps scratch gets a limit on
 /// bytes.
 constexpr Rule rules[] = {
     // Unfused, every message takes scratch, so these go by how little a rank receives.

@@ -141,7 +141,7 @@ void cut_by_table(const Argument& buffer, const ItemRow& whole, Checked& checked
 
 BufferShape shape_of(const Memory& buffer, const char* name, MPI_Comm quiet) {
   if (buffer.address == MPI_IN_PLACE) [[unlikely]]
-    refuse(Fault::buffer, name, " cannot be in place here");
+    refuse(Fault::buffer, name, " cannot be MPI_IN_PLACE here");
   if (buffer.item != nullptr) return {buffer.item, buffer.count};
   return {&layout_named(buffer.type, name, quiet), buffer.count};
 }

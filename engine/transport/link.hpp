@@ -78,7 +78,8 @@ class Link : public QueueHook {
   explicit Link(std::size_t credit) : credit_{credit} {}
   ~Link() = default;
 
-  static std::uint64_t price(std::size_t bytes) { return bytes + sizeof(Fragment) + sizeof(Envelope); }
+  /// About what parking it takes, with its envelope and its mailbox.
+  static std::uint64_t price(std::size_t bytes) { return bytes + 256; }
   static std::uint64_t refund(const Envelope& used) {
     return used.label.kind == Kind::data ? price(used.length()) : 0;
   }

@@ -187,7 +187,7 @@ TEST_F(BadCall, OneBufferForBothWithoutInPlace) {
 
 TEST_F(BadCall, InPlaceWhereMpiForbidsIt) {
   const auto expect = [&](const Venue& venue, Scenario scenario, Buffer<void> Arguments::*memory) {
-    expect_refused(venue, scenario, Fault::buffer, "cannot be in place",
+    expect_refused(venue, scenario, Fault::buffer, "cannot be MPI_IN_PLACE",
                    [&](Arguments& call) { (call.*memory).address = MPI_IN_PLACE; });
   };
   for_each_side([&](const Rule& rule, const Side& side) {
