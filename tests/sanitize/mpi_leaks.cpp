@@ -1,5 +1,6 @@
-// Keeps Open MPI's own leaks out of LeakSanitizer's report. Only its start, its end and its helper thread
-// are excused, so a datatype, communicator or request that hnbc fails to free is still reported.
+// Keeps Open MPI's own leaks out of LeakSanitizer's report. Only its start, its end, its helper thread and
+// its ties to other groups are excused, so a datatype, communicator or request that hnbc fails to free is
+// still reported.
 //
 // Suppressions cannot name MPI_Init: MPI has no frame pointers, and the unwinder that does without them
 // makes the tests eight times slower.
@@ -11,7 +12,13 @@ extern "C" {
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 void __lsan_disable();
 void __lsan_enable();
-const char* __lsan_default_suppressions() { return "leak:libpmix.so\n"; }
+const char* __lsan_default_suppressions() {
+  return "leak:libpmix.so\n"
+         // One formatted string for each intercommunicator. hnbc never calls asprintf.
+         "leak:vasprintf\n"
+         // The arguments of each spawn, and the routes to the processes of other jobs.
+         "leak:mca_pmix_\nleak:opal_argv_append\nleak:mca_bml_\n";
+}
 const char* __lsan_default_options() { return "print_suppressions=0"; }
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 

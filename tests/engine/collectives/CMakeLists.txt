@@ -8,10 +8,6 @@ function(hnbc_collectives_program target)
   target_link_libraries(${target} PRIVATE hnbc_collectives_fixture)
 endfunction()
 
-function(hnbc_collectives_test)
-  hnbc_mpi_test(${ARGN} ENV LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp)
-endfunction()
-
 hnbc_collectives_program(collectives_test
   errors_test.cpp progress_test.cpp property_test.cpp results_test.cpp takeover_test.cpp)
 # For the table of algorithms, which the library does not export.
@@ -21,31 +17,31 @@ hnbc_collectives_program(collectives_sandbox_test sandbox_test.cpp)
 
 # With more ranks than cores, each of MPICH's own collectives takes whole time slices.
 if(HNBC_ON_MPICH)
-  hnbc_collectives_test(collectives_1 collectives_test RANKS 1)
-  hnbc_collectives_test(collectives_2 collectives_test RANKS 2)
-  hnbc_collectives_test(collectives_3 collectives_test RANKS 3
+  hnbc_mpi_test(collectives_1 collectives_test RANKS 1)
+  hnbc_mpi_test(collectives_2 collectives_test RANKS 2)
+  hnbc_mpi_test(collectives_3 collectives_test RANKS 3
     ARGS --gtest_filter=Results.AReduceBetweenGroups*/0011_64:Results.RepeatedEdges*/shared_64)
 else()
   foreach(ranks 1 2 3 4 5)
-    hnbc_collectives_test(collectives_${ranks} collectives_test RANKS ${ranks})
+    hnbc_mpi_test(collectives_${ranks} collectives_test RANKS ${ranks})
   endforeach()
-  hnbc_collectives_test(collectives_8 collectives_test RANKS 8 ARGS --gtest_filter=Property.*)
+  hnbc_mpi_test(collectives_8 collectives_test RANKS 8 ARGS --gtest_filter=Property.*)
   # More peers than a pairwise alltoall serves at a time.
-  hnbc_collectives_test(collectives_11 collectives_test RANKS 11 ARGS --gtest_filter=Property.*)
-  hnbc_collectives_test(collectives_memory_4 collectives_memory_test RANKS 4)
+  hnbc_mpi_test(collectives_11 collectives_test RANKS 11 ARGS --gtest_filter=Property.*)
+  hnbc_mpi_test(collectives_memory_4 collectives_memory_test RANKS 4)
 
   # Debian's MPICH 4 cannot spawn.
   hnbc_collectives_program(collectives_jobs_test jobs_test.cpp)
-  hnbc_collectives_test(collectives_jobs collectives_jobs_test RANKS 2)
+  hnbc_mpi_test(collectives_jobs collectives_jobs_test RANKS 2)
 endif()
-hnbc_collectives_test(collectives_memory_2 collectives_memory_test RANKS 2)
-hnbc_collectives_test(collectives_sandbox collectives_sandbox_test RANKS 2)
+hnbc_mpi_test(collectives_memory_2 collectives_memory_test RANKS 2)
+hnbc_mpi_test(collectives_sandbox collectives_sandbox_test RANKS 2)
 
 # It takes 8 GiB of memory.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   hnbc_collectives_program(collectives_large_test large_test.cpp)
   # Its own loops run over all those bytes.
   target_compile_options(collectives_large_test PRIVATE -O3)
-  hnbc_collectives_test(collectives_large collectives_large_test RANKS 2)
+  hnbc_mpi_test(collectives_large collectives_large_test RANKS 2)
   set_tests_properties(collectives_large PROPERTIES LABELS large RUN_SERIAL ON)
 endif()
