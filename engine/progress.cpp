@@ -46,12 +46,7 @@ bool Progress::poll(const RequestBase* awaited) noexcept {
     if (worked) return takeovers_.postpone(), true;
     return takeovers_.any() && run_takeover();
   } catch (...) {
-    // A link is stuck, on a message that belongs to no request here. Any of them may be waiting behind it,
-    // so they fail one by one for as long as that lasts.
-    if (!running_.empty()) fail(running_.front(), current_error());
-    while (!lingering_.empty() && run_lingering()) {
-    }
-    return true;
+    return fail_behind_stuck_link(current_error()), true;
   }
 }
 

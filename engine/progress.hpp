@@ -49,6 +49,7 @@ class Progress final : private Receiver {
   /// Who found the fault. Only that rank tells the others.
   enum class Finder : bool { this_rank, other_rank };
   void fail(ScheduledRequest& request, const Error& error, Finder finder = Finder::this_rank) noexcept;
+  void fail_behind_stuck_link(const Error& error) noexcept;
   void take_notice(ScheduledRequest& request, const Fragment& notice);
   [[nodiscard]] bool send_notices(ScheduledRequest& request);
   void linger(ScheduledRequest& request) noexcept;

@@ -28,6 +28,20 @@ const Error engine_closed{Fault::no_engine, "the engine is closed"};
   linger(request);
 }
 
+/// A link is stuck on a message that belongs to no request here. Any of them may be waiting behind it, so
+/// they fail one by one for as long as that lasts. What lets a failed request end must go on meanwhile.
+[[gnu::cold, gnu::noinline]] void Progress::fail_behind_stuck_link(const Error& error) noexcept {
+  if (!running_.empty()) fail(running_.front(), error);
+  try {
+    network_.poll_sends(*this);
+    if (communicators_.shaking_hands()) run_handshake();
+  } catch (const std::exception&) {
+    // The next poll tries again.
+  }
+  while (!lingering_.empty() && run_lingering()) {
+  }
+}
+
 void Progress::take_notice(ScheduledRequest& request, const Fragment& notice) {
   const Label& label = notice.envelope->label;
   if (request.error) return request.note_told_by(label.sender);

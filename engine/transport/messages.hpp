@@ -63,6 +63,8 @@ class Messages {
   [[nodiscard]] Link& link(PeerId peer);
   /// Does a bounded amount of work, and answers whether there was any.
   bool poll(Receiver& receiver);
+  /// The part of that which ends sends, and needs no memory.
+  bool poll_sends(Receiver& receiver);
   /// Sends a notice from the stack, cut so short that MPI does not wait for its receiver.
   void notify_without_memory(PeerId peer, const Label& label, const Payload& payload) noexcept;
   /// Stops the sends of a failed request from keeping it unfinished.
@@ -83,7 +85,6 @@ class Messages {
 
   Transfer& allocate(MessageLink& link, std::size_t length);
   void free(Transfer& transfer) noexcept;
-  bool poll_sends(Receiver& receiver);
   bool poll_probe(Receiver& receiver);
   bool poll_arrivals(Receiver& receiver);
   void deliver(Transfer& transfer, Receiver& receiver);

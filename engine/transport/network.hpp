@@ -30,6 +30,10 @@ class Network {
     return (messages_ && messages_->poll(receiver)) || worked;
   }
 
+  void poll_sends(Receiver& receiver) {
+    if (messages_) messages_->poll_sends(receiver);
+  }
+
   /// For a notice whose link has thrown std::bad_alloc, which no link in shared memory does.
   void notify_without_memory(PeerId peer, const Label& label, const Payload& payload) noexcept {
     messages_->notify_without_memory(peer, label, payload);
