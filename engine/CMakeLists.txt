@@ -5,13 +5,14 @@ hnbc_layer(engine
     binding.cpp communicators.cpp core.cpp engine.cpp errors.cpp mailroom.cpp progress.cpp progress_arrivals.cpp
     progress_failure.cpp neighbours.cpp registry.cpp relay.cpp report.cpp settings.cpp takeovers.cpp
     task_runner.cpp
-    topology/host.cpp topology/survey.cpp
+    topology/host.cpp topology/machine.cpp topology/survey.cpp
     transport/arena.cpp transport/messages.cpp transport/shared_memory.cpp transport/single_copy.cpp
   USES hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc ${CMAKE_DL_LIBS})
 
 set_target_properties(hnbc_engine PROPERTIES UNITY_BUILD ${HNBC_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(
   collectives/compile_call.cpp neighbours.cpp report.cpp settings.cpp topology/host.cpp topology/survey.cpp transport/arena.cpp
+  topology/machine.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # Copying a fresh struct in vector registers stalls until all earlier stores have landed, and one of
 # those is usually a message on its way to another core.

@@ -31,6 +31,7 @@ struct Membership {
   Rank self;
   std::uint32_t first_group;
   bool one_node;
+  HierarchyPtr hierarchy{};  ///< null for an intercommunicator
 };
 
 /// What an engine knows of one of the user's communicators. Its hook lists it during its handshake.
@@ -50,6 +51,7 @@ class Communicator final : public CommunicatorState, public QueueHook {
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(processes_.size()); }
   [[nodiscard]] bool one_node() const { return one_node_; }
+  [[nodiscard]] const HierarchyPtr& hierarchy() const { return hierarchy_; }
   [[nodiscard]] PeerId peer(Rank rank) const { return processes_[index(rank)]; }
 
   /// Whether the ranks have exchanged their context ids. Until then none of its requests sends or ends.
@@ -78,6 +80,7 @@ class Communicator final : public CommunicatorState, public QueueHook {
   std::shared_ptr<const Neighbourhood> neighbourhood_;
   std::vector<ContextId> contexts_;
   bool one_node_;
+  HierarchyPtr hierarchy_;
   Stage stage_ = Stage::unused;
   MPI_Request handshake_ = MPI_REQUEST_NULL;
   Serial relay_serial_{};

@@ -74,7 +74,8 @@ Communicator::Communicator(Communicators& owner, MPI_Comm handle, ContextId id, 
       members_{first_group, size() - first_group},
       peers_{0, is_inter() ? first_group : size()},
       contexts_(processes_.size(), id),
-      one_node_{membership.one_node} {
+      one_node_{membership.one_node},
+      hierarchy_{std::move(membership.hierarchy)} {
   if (index(self) < first_group) std::swap(members_, peers_);
   if (is_inter()) relay_serial_ = serials.open_channel().next();
   owner_.by_context_.emplace(id, this);
@@ -118,12 +119,21 @@ Communicator* Communicators::add(MPI_Comm comm) {
   drop_freed();
   // One that is not covered is remembered too, without ranks, since each of its calls will ask again.
   Membership membership = membership_of(comm, own_, topology_).value_or(Membership{});
+  if (!membership.processes.empty() && membership.first_group == 0)
+    membership.hierarchy = hierarchy_of(membership.processes);
   while (by_context_.contains(static_cast<ContextId>(next_context_))) ++next_context_;
   boost::intrusive_ptr<Communicator> communicator{
       new Communicator{*this, comm, static_cast<ContextId>(next_context_++), std::move(membership)}};
   if (communicator->size() == 1) communicator->stage_ = Communicator::Stage::ready;
   check_mpi(PMPI_Comm_set_attr(comm, key_, communicator.get()), "MPI_Comm_set_attr");
   return communicator.detach();
+}
+
+HierarchyPtr Communicators::hierarchy_of(const std::vector<PeerId>& processes) {
+  if (processes.size() != topology_.leaders.size() || !std::ranges::is_sorted(processes))
+    return topology_.hierarchy_of(processes);
+  if (!whole_hierarchy_) whole_hierarchy_ = topology_.hierarchy_of(processes);
+  return whole_hierarchy_;
 }
 
 void Communicators::add_founding(MPI_Comm comm) { add(comm)->stage_ = Communicator::Stage::ready; }

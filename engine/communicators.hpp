@@ -56,12 +56,14 @@ class Communicators {
 
   Communicator* look_up(MPI_Comm comm);
   Communicator* add(MPI_Comm comm);
+  HierarchyPtr hierarchy_of(const std::vector<PeerId>& processes);
   void start_handshake(Communicator& communicator);
   void drop_freed() noexcept;
   void drop_mail(Communicator& communicator) noexcept;
 
   MPI_Comm own_;
   const Topology& topology_;
+  HierarchyPtr whole_hierarchy_;  ///< for all duplicates of the engine's communicator, which so share plans
   Mailroom& mailroom_;
   int key_ = MPI_KEYVAL_INVALID;
   std::unordered_map<ContextId, Communicator*> by_context_;

@@ -18,7 +18,7 @@ namespace hnbc::detail {
   const ProgramPtr program = make_program(pool);
   program->plan =
       compile({&algorithm, communicator.self, communicator.size(), Rank{}, false, Fusion::on, 0, neighbours});
-  program->signature.algorithm = static_cast<std::uint8_t>(&algorithm - algorithms().data());
+  program->signature.algorithm = number_of(algorithm);
   const auto contexts_of = [&](const RankRange& group) {
     return View{Place::at(&communicator.contexts_[group.first]), group.size * sizeof(ContextId)};
   };

@@ -1,6 +1,6 @@
 hnbc_layer(schedules
-  SOURCES algorithm.cpp arguments.cpp builder.cpp fusion.cpp group.cpp hazards.cpp lowering.cpp plan_cache.cpp
-          problem.cpp selection.cpp
+  SOURCES algorithm.cpp arguments.cpp builder.cpp fusion.cpp group.cpp hazards.cpp hierarchy.cpp lowering.cpp
+          plan_cache.cpp problem.cpp selection.cpp
   USES Boost::headers)
 
 # The verifier is a library of its own, so that programs which only run plans do not carry it.

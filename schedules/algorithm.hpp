@@ -19,8 +19,20 @@ enum class Scope : std::uint8_t { intra, inter, both };
 /// What an algorithm asks of the op, beyond being associative.
 enum class Needs : std::uint8_t { any_op, commutative_op };
 
-/// Whether an algorithm wants a call's single vector cut into shares, one for each rank that looks after one.
-enum class Split : std::uint8_t { whole, shares };
+/// How an algorithm wants a call's single vector cut.
+enum class Split : std::uint8_t {
+  whole,
+  shares,       ///< a block for each rank that looks after one
+  rails,        ///< a block for each of the hierarchy's rails
+  rail_shares,  ///< each rail again, into a block for each node
+};
+
+/// Which of a hierarchy's domains an algorithm uses. With an op that does not commute, `all` means `runs`.
+enum class Domains : std::uint8_t {
+  none,  ///< it is flat
+  all,
+  runs,  ///< each cut into its runs of consecutive ranks
+};
 
 /// A row of the table of algorithms.
 struct Algorithm {
@@ -30,9 +42,15 @@ struct Algorithm {
   Scope scope = Scope::intra;
   Needs needs = Needs::any_op;
   Split split = Split::whole;
+  Domains domains = Domains::none;
 };
 
-/// Every algorithm. A position in this table means the same on all ranks, and fits in a byte.
+/// Every algorithm.
 std::span<const Algorithm> algorithms();
+
+/// Its position among those, which means the same on all ranks.
+inline std::uint8_t number_of(const Algorithm& algorithm) {
+  return static_cast<std::uint8_t>(&algorithm - algorithms().data());
+}
 
 }  // namespace hnbc::detail

@@ -24,6 +24,11 @@ Pieces shares_of(Collective collective, const Arguments& call) {
   return {1, std::max(served.size() - (served.position_of(call.root) ? 1 : 0), 1U)};
 }
 
+Pieces rails_of(const Algorithm& algorithm, const Hierarchy& hierarchy) {
+  const std::uint32_t blocks = hierarchy.rails() * (algorithm.split == Split::rails ? 1 : hierarchy.nodes());
+  return {algorithm.collective == Collective::bcast ? 1 : blocks, blocks};
+}
+
 void place_regions(Collective collective, bool in_place, Arguments& call) {
   using enum Collective;
   const std::uint32_t self = call.group.self();
@@ -85,7 +90,12 @@ Arguments arguments_of(const Problem& problem) {
   Arguments call = groups_of(problem);
   call.root = problem.root;
   call.neighbourhood = problem.neighbourhood.get();
-  if (algorithm.split == Split::shares) call.split = shares_of(algorithm.collective, call);
+  call.hierarchy = problem.hierarchy.get();
+  if (algorithm.split == Split::shares) {
+    call.split = shares_of(algorithm.collective, call);
+  } else if (algorithm.split != Split::whole) {
+    call.split = rails_of(algorithm, *call.hierarchy);
+  }
   place_regions(algorithm.collective, problem.in_place, call);
   return call;
 }

@@ -19,6 +19,7 @@ struct Arguments {
   Pieces split = uncut;
   bool output_overlaps_input = false;  ///< in ways that the regions do not show
   const Neighbourhood* neighbourhood = nullptr;
+  const Hierarchy* hierarchy = nullptr;
 
   /// The group that the root sends to or collects from. On an intercommunicator the root is outside it.
   [[nodiscard]] const Group& served() const { return root == group.own_rank() ? peers : group; }

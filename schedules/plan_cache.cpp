@@ -7,7 +7,7 @@ namespace hnbc::detail {
 
 std::size_t PlanCache::Hash::operator()(const Problem& p) const noexcept {
   return boost::hash_value(std::tuple{p.algorithm, p.self, p.ranks, p.root, p.in_place, p.fusion,
-                                      p.first_group, p.neighbourhood.get()});
+                                      p.first_group, p.neighbourhood.get(), p.hierarchy.get()});
 }
 
 PlanPtr PlanCache::get(const Problem& problem) {

@@ -8,6 +8,11 @@
 
 namespace hnbc::detail {
 
+HierarchyPtr hierarchy_for(const Algorithm& algorithm, const HierarchyPtr& whole, bool commutative) {
+  if (algorithm.domains == Domains::none || !whole) return nullptr;
+  return algorithm.domains == Domains::all && commutative ? whole : in_runs(whole);
+}
+
 Schedule schedule_of(const Problem& problem) {
   const Arguments call = arguments_of(problem);
   Builder builder{call.split};

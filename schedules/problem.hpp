@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "schedules/algorithm.hpp"
+#include "schedules/hierarchy.hpp"
 #include "schedules/neighbourhood.hpp"
 #include "schedules/plan.hpp"
 
@@ -25,10 +26,15 @@ struct Problem {
   Fusion fusion;
   std::uint32_t first_group = 0;  ///< how many ranks form an intercommunicator's first group; else 0
   std::shared_ptr<const Neighbourhood>
-      neighbourhood{};  ///< for neighbourhood collectives; compared by identity
+      neighbourhood{};       ///< for neighbourhood collectives; compared by identity
+  HierarchyPtr hierarchy{};  ///< what hierarchy_for() gives; compared by identity
 
   friend bool operator==(const Problem&, const Problem&) = default;
 };
+
+/// What the algorithm may use of a communicator's hierarchy: null if it is flat, so that communicators share
+/// its plans.
+HierarchyPtr hierarchy_for(const Algorithm& algorithm, const HierarchyPtr& whole, bool commutative);
 
 /// The steps that the algorithm writes for this rank.
 Schedule schedule_of(const Problem& problem);

@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "schedules/algorithm_table.hpp"
+#include "schedules/problem.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -52,6 +53,10 @@ struct Conditions {
   std::size_t max_bytes = unlimited;
   std::size_t max_share = unlimited;  ///< of the bytes divided by the ranks
   std::size_t max_total = unlimited;  ///< of the bytes times the ranks
+  // Only for an algorithm that uses the hierarchy, as it sees that:
+  std::size_t min_ranks = 0;
+  std::size_t max_nodes = unlimited;
+  std::size_t max_node_ranks = unlimited;
 };
 
 struct Rule {
@@ -71,6 +76,40 @@ constexpr Rule rules[] = {
     {{reduce, allreduce}, "direct_shares", {.long_elements = true, .min_bytes = 16 * kib}},
     {scans, "chain", {.long_elements = true, .min_bytes = 16 * kib}},
     {reduce_scatters, "direct", {.long_elements = true}},
+
+    {barrier, "nodes_dissemination"},
+
+    {bcast, "nodes_knomial", {.max_bytes = 32 * kib}},
+    {bcast, "nodes_binary", {.max_nodes = 3}},
+    {bcast, "nodes_chain", {.min_bytes = 64 * mib, .max_nodes = 64}},
+    {bcast, "rails_turned"},
+
+    {reduce, "nodes_knomial", {.max_bytes = 8 * kib}},
+    {reduce, "rails_turned"},
+    {reduce, "rails_binary"},
+
+    {allreduce, "nodes_doubling", {.max_bytes = 4 * kib}},
+    {allreduce, "rails_doubling", {.max_bytes = 32 * kib}},
+    {allreduce, "rails_doubling", {.max_nodes = 2}},
+    {allreduce, "rails_circulant"},
+    {allreduce, "rails_direct"},
+
+    {reduce_scatters, "nodes_direct", {.one_node = false, .max_bytes = 4 * kib, .max_nodes = 256}},
+    {reduce_scatters, "rails_direct", {.min_bytes = 1 * kib}},
+
+    {scans, "nodes_doubling", {.max_bytes = 4 * kib}},
+    {scans, "rails_doubling", {.max_bytes = 2 * mib, .min_ranks = 9}},
+    {scans, "nodes_chain", {.one_node = false, .min_ranks = 9}},
+
+    {gather_scatter, "nodes_knomial", {.max_bytes = 64, .max_total = 4 * mib}},
+    {gather_scatter, "nodes_direct", {.one_node = false, .max_bytes = 4 * kib, .max_total = 4 * mib}},
+
+    {allgathers, "nodes_circulant", {.max_bytes = 1 * kib}},
+    {allgathers, "rails_direct", {.one_node = false}},
+
+    {alltoall,
+     "nodes_direct",
+     {.one_node = false, .max_bytes = 512, .max_total = 1 * mib, .max_node_ranks = 64}},
 
     {barrier, "direct", {.max_ranks = 4}},
     {barrier, "direct", {.one_node = true, .max_ranks = 16}},
@@ -174,6 +213,14 @@ bool holds(const Conditions& when, const Situation& s) {
          when.crowded.value_or(s.crowded) == s.crowded;
 }
 
+/// A hierarchy must group something. On one node it pays only for many ranks, each with a core.
+bool gains_by_hierarchy(const Algorithm& algorithm, const Conditions& when, const Situation& s) {
+  const HierarchyPtr hierarchy = hierarchy_for(algorithm, s.hierarchy, s.commutative);
+  if (hierarchy->depth() == 0 || (s.one_node && (s.ranks <= 16 || s.crowded))) return false;
+  return s.ranks >= when.min_ranks && hierarchy->nodes() <= when.max_nodes &&
+         hierarchy->largest_node() <= when.max_node_ranks;
+}
+
 const Algorithm* find_applicable(std::string_view name, const Situation& situation) {
   for (const Algorithm& algorithm : algorithms()) {
     if (applies(algorithm, situation) && algorithm.name == name) return &algorithm;
@@ -189,7 +236,10 @@ const Algorithm& select(const Situation& situation, std::string_view forced) {
   }
   for (const Rule& rule : rules) {
     if (!rule.family.has(situation.collective) || !holds(rule.when, situation)) continue;
-    if (const Algorithm* algorithm = find_applicable(rule.use, situation)) return *algorithm;
+    const Algorithm* algorithm = find_applicable(rule.use, situation);
+    if (algorithm == nullptr) continue;
+    if (algorithm->domains == Domains::none || gains_by_hierarchy(*algorithm, rule.when, situation))
+      return *algorithm;
   }
   throw std::logic_error{"no rule selects an algorithm for this collective"};
 }

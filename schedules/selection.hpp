@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "schedules/algorithm.hpp"
+#include "schedules/hierarchy.hpp"
 
 namespace hnbc::detail {
 
@@ -21,13 +22,15 @@ struct Situation {
   bool crowded;  ///< ranks outnumber cores
   bool inter = false;
   bool long_elements = false;  ///< too long to be folded as they arrive, so that every operand takes scratch
+  HierarchyPtr hierarchy{};    ///< of the communicator; without it, only flat algorithms apply
 };
 
 /// Whether `algorithm` gives the right result in `situation`, however slowly.
-constexpr bool applies(const Algorithm& algorithm, const Situation& situation) {
+inline bool applies(const Algorithm& algorithm, const Situation& situation) {
   return algorithm.collective == situation.collective &&
          algorithm.scope != (situation.inter ? Scope::intra : Scope::inter) &&
-         (situation.commutative || algorithm.needs != Needs::commutative_op);
+         (situation.commutative || algorithm.needs != Needs::commutative_op) &&
+         (situation.hierarchy || algorithm.domains == Domains::none);
 }
 
 /// The algorithm named `forced` if there is one that applies, or else the one expected to be fastest.

@@ -131,10 +131,10 @@ class CallCompiler {
                                          .one_node = communicator_.one_node(),
                                          .crowded = core_.topology.crowded,
                                          .inter = communicator_.is_inter(),
-                                         .long_elements = fusion == Fusion::off},
+                                         .long_elements = fusion == Fusion::off,
+                                         .hierarchy = communicator_.hierarchy()},
                                         core_.settings.algorithm);
-    program_->signature = {static_cast<std::uint8_t>(&algorithm - algorithms().data()), shape_.op,
-                           Element::opaque};
+    program_->signature = {number_of(algorithm), shape_.op, Element::opaque};
     if (!send_ && !receive_) {
       program_->plan = core_.no_plan;
       return;
@@ -153,7 +153,8 @@ class CallCompiler {
          .in_place = part_.in_place,
          .fusion = fusion,
          .first_group = communicator_.first_group,
-         .neighbourhood = description_.on_neighbours() ? communicator_.neighbourhood() : nullptr});
+         .neighbourhood = description_.on_neighbours() ? communicator_.neighbourhood() : nullptr,
+         .hierarchy = hierarchy_for(algorithm, communicator_.hierarchy(), shape_.commutative)});
 
     Binding binding{{any_buffer().view, (receive_ ? receive_ : send_)->view},
                     fusion,

@@ -1,10 +1,12 @@
 #include "engine/topology/survey.hpp"
 
 #include <algorithm>
+#include <array>
 #include <system_error>
 
 #include "engine/mpi_support.hpp"
 #include "engine/topology/host.hpp"
+#include "engine/topology/machine.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -21,6 +23,7 @@ struct Finding {
   PeerId leader;
   int refusal;
   bool crowded;
+  std::array<std::uint32_t, Placement::levels> homes;
 };
 
 OwnedComm split_by_host(MPI_Comm comm) {
@@ -79,6 +82,16 @@ std::size_t Topology::node_count() const {
   return count;
 }
 
+HierarchyPtr Topology::hierarchy_of(std::span<const PeerId> processes) const {
+  std::vector<Homes> levels(1 + inner_levels.size());
+  for (const PeerId process : processes) {
+    levels[0].push_back(index(leaders[index(process)]));
+    for (std::size_t inner = 0; inner < inner_levels.size(); ++inner)
+      levels[1 + inner].push_back(inner_levels[inner][index(process)]);
+  }
+  return std::make_shared<const Hierarchy>(levels);
+}
+
 Survey survey(MPI_Comm comm, const Settings& settings) {
   const OwnedComm host = split_by_host(comm);
   const std::size_t count = size_of(host.get());
@@ -90,7 +103,11 @@ Survey survey(MPI_Comm comm, const Settings& settings) {
 
   int refusal = 0;
   Arena own = count == 1 ? Arena{} : attempt([&] { return Arena::create(map.size()); }, refusal);
-  const Resident self{static_cast<PeerId>(rank_in(comm)), this_placement(), own.address()};
+  const Machine& machine = Machine::shared();
+  const Resident self{static_cast<PeerId>(rank_in(comm)), machine.placement_on(machine.binding()),
+                      own.address()};
+  // Before any reader can touch a page. A refusal costs only speed.
+  if (own) machine.keep_near(self.placement.processors, {own.data(), map.size()});
   const std::vector<Resident> residents = gather_all(host.get(), &self);
 
   std::vector<Arena> arenas(count);
@@ -106,9 +123,13 @@ Survey survey(MPI_Comm comm, const Settings& settings) {
 
   Survey result;
   result.cache_share = cache_share_of(self.placement, residents);
-  const Finding mine{residents[first[me]].peer, refusal, outnumber_processors(residents)};
+  const Finding mine{residents[first[me]].peer, refusal, outnumber_processors(residents),
+                     self.placement.homes};
+  result.topology.inner_levels.resize(Placement::levels);
   for (const Finding& finding : gather_all(comm, &mine)) {
     result.topology.leaders.push_back(finding.leader);
+    for (std::size_t level = 0; level < Placement::levels; ++level)
+      result.topology.inner_levels[level].push_back(finding.homes[level]);
     result.topology.crowded |= finding.crowded;
     if (result.topology.refusal == 0) result.topology.refusal = finding.refusal;
   }

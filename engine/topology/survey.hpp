@@ -3,11 +3,13 @@
 #include <mpi.h>
 
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "engine/settings.hpp"
 #include "engine/transport/shared_memory.hpp"
+#include "schedules/hierarchy.hpp"
 
 namespace hnbc::detail {
 
@@ -18,8 +20,12 @@ struct Topology {
   std::vector<PeerId> leaders;
   bool crowded = false;  ///< on some host the ranks outnumber the processors that they may use
   int refusal = 0;       ///< an errno that kept processes of one host from sharing memory
+  /// From the outermost in, each process's socket, NUMA node and cache within its node.
+  std::vector<Homes> inner_levels{};
 
   [[nodiscard]] std::size_t node_count() const;
+  /// That of a communicator, given its processes by rank.
+  [[nodiscard]] HierarchyPtr hierarchy_of(std::span<const PeerId> processes) const;
 };
 
 struct Survey {

@@ -55,9 +55,8 @@ inline void circulant_reduce_scatter(Builder& b, const Group& group, Region inpu
   circulant_fold(b, group, input, b.scratch_like(input), share);
 }
 
-/// The reduce-scatter run backwards: member i puts `mine` in block i of `vector`, and doubles its arc.
-inline void circulant_allgather(Builder& b, const Group& group, Region mine, Region vector) {
-  b.copy(mine, vector.block(group.self()));
+/// The reduce-scatter run backwards: member i begins with block i of `vector`, and doubles its arc.
+void circulant_spread(Builder& b, const Group& group, const auto& vector) {
   std::vector<CirculantRound> rounds = circulant_rounds(group.size());
   std::reverse(rounds.begin(), rounds.end());
   for (const auto [skip, count] : rounds) {
@@ -67,6 +66,11 @@ inline void circulant_allgather(Builder& b, const Group& group, Region mine, Reg
     for (const Blocks far : group.arc(from, count)) b.recv(vector.slice(far), group[from]);
     b.next_round();
   }
+}
+
+inline void circulant_allgather(Builder& b, const Group& group, Region mine, Region vector) {
+  b.copy(mine, vector.block(group.self()));
+  circulant_spread(b, group, vector);
 }
 
 /// For an output whose blocks lie apart: an arc can be one message only in scratch.

@@ -18,6 +18,10 @@ inline void direct_shares_allreduce(Builder& b, const Group& group, const Group&
   direct_allgather(b, group, share, output);
 }
 
+inline void direct_shares_within(Builder& b, const Group& group, Region input, Region output) {
+  direct_shares_allreduce(b, group, group, input, output);
+}
+
 /// Needs a block for each member. The root may be outside the group.
 inline void direct_shares_reduce(Builder& b, const Group& group, Rank root, Region input, Region output) {
   Region share;

@@ -17,9 +17,27 @@ struct Tree {
   };
 
   std::optional<Rank> parent{};
-  Blocks members{};                ///< the positions in this rank's subtree
-  std::vector<Branch> branches{};  ///< those with the longest way to go come first
+  Blocks members{};                     ///< the positions in this rank's subtree
+  std::vector<Branch> branches{};       ///< those with the longest way to go come first
+  std::optional<std::uint32_t> self{};  ///< this rank's position, unless it is a root outside the group
 };
+
+/// A branch, or with no child this rank itself.
+struct TreePart {
+  std::optional<Rank> child;
+  Blocks members;
+};
+
+/// What makes up this rank's subtree, in the order of positions.
+inline std::vector<TreePart> parts_in_order(const Tree& tree) {
+  std::vector<TreePart> parts;
+  parts.reserve(tree.branches.size() + 1);
+  for (const Tree::Branch& branch : tree.branches) parts.push_back({branch.child, branch.members});
+  if (tree.self) parts.push_back({std::nullopt, {*tree.self, 1}});
+  std::stable_sort(parts.begin(), parts.end(),
+                   [](const TreePart& x, const TreePart& y) { return x.members.first < y.members.first; });
+  return parts;
+}
 
 /// Gives a member its place in a tree whose root is at the position `root`.
 using TreeShape = Tree (*)(const Group&, std::uint32_t root);
@@ -75,6 +93,14 @@ inline Tree binary_tree(const Group& group, std::uint32_t root) {
   return tree;
 }
 
+/// All are children of the root.
+inline Tree star_tree(const Group& group, std::uint32_t root) {
+  if (group.self() != root) return {group[root], {group.self(), 1}};
+  Tree tree{.members = {0, group.size()}};
+  for (const std::uint32_t member : group.others()) tree.branches.push_back({group[member], {member, 1}});
+  return tree;
+}
+
 /// A chain from the root round the circle. A very long vector streams through at the full speed of a link.
 /// Its subtrees wrap, so it serves only a bcast, or a reduce whose op commutes.
 inline Tree chain_tree(const Group& group, std::uint32_t root) {
@@ -92,6 +118,7 @@ inline Tree tree_of(TreeShape shape, const Group& group, Rank root) {
   const std::optional<std::uint32_t> position = group.position_of(root);
   Tree tree = shape(group, position.value_or(0));
   if (!position && !tree.parent) tree.parent = root;
+  tree.self = group.self();
   return tree;
 }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -12,30 +11,32 @@ namespace hnbc::detail {
 
 // Collectives on a tree of any shape. A member passes data on as it arrives, so each of them is a pipeline.
 
-template <TreeShape Shape>
-void tree_bcast(Builder& b, const Group& group, Rank root, Region vector) {
-  const Tree tree = tree_of(Shape, group, root);
+inline void bcast_down(Builder& b, const Tree& tree, Region vector) {
   if (tree.parent) b.recv(vector, *tree.parent);
   for (const Tree::Branch& branch : tree.branches) b.send(vector, branch.child);
 }
 
 /// Each member folds its children's results and its own input in one op, in the order of their positions.
-template <TreeShape Shape>
-void tree_reduce(Builder& b, const Group& group, Rank root, Region input, Region output) {
-  Tree tree = tree_of(Shape, group, root);
+/// Only the root uses `output`.
+inline void reduce_up(Builder& b, const Tree& tree, Region input, Region output) {
   if (tree.parent && tree.branches.empty()) return b.send(input, *tree.parent);
 
-  if (group.has_self()) tree.branches.push_back({group.own_rank(), {group.self(), 1}});
-  std::stable_sort(tree.branches.begin(), tree.branches.end(),
-                   [](const auto& x, const auto& y) { return x.members.first < y.members.first; });
   const Region result = tree.parent ? b.scratch_like(input) : output;
   std::vector<Region> operands;
-  for (const Tree::Branch& branch : tree.branches) {
-    operands.push_back(branch.child == group.own_rank() ? input
-                                                        : b.recv(b.scratch_like(result), branch.child));
-  }
+  for (const TreePart& part : parts_in_order(tree))
+    operands.push_back(part.child ? b.recv(b.scratch_like(result), *part.child) : input);
   b.op(std::move(operands), result);
   if (tree.parent) b.send(result, *tree.parent);
+}
+
+template <TreeShape Shape>
+void tree_bcast(Builder& b, const Group& group, Rank root, Region vector) {
+  bcast_down(b, tree_of(Shape, group, root), vector);
+}
+
+template <TreeShape Shape>
+void tree_reduce(Builder& b, const Group& group, Rank root, Region input, Region output) {
+  reduce_up(b, tree_of(Shape, group, root), input, output);
 }
 
 /// Member i begins with block i of `blocks`, and ends with those of its subtree.
@@ -44,11 +45,10 @@ inline void gather_up(Builder& b, const Tree& tree, Region blocks) {
   if (tree.parent) b.send(blocks.slice(tree.members), *tree.parent);
 }
 
-/// The root begins with all of `blocks`, and member i ends with block i in `mine`.
-inline void scatter_down(Builder& b, const Group& group, const Tree& tree, Region blocks, Region mine) {
+/// The root begins with all of `blocks`, and member i ends with those of its subtree.
+inline void scatter_down(Builder& b, const Tree& tree, Region blocks) {
   if (tree.parent) b.recv(blocks.slice(tree.members), *tree.parent);
   for (const Tree::Branch& branch : tree.branches) b.send(blocks.slice(branch.members), branch.child);
-  b.copy(blocks.block(group.self()), mine);
 }
 
 /// Few messages at the root, but a member keeps its subtree's blocks in scratch: for short blocks of one
@@ -65,7 +65,9 @@ void tree_gather(Builder& b, const Group& group, Rank root, Region input, Region
 template <TreeShape Shape>
 void tree_scatter(Builder& b, const Group& group, Rank root, Region input, Region output) {
   const Tree tree = tree_of(Shape, group, root);
-  scatter_down(b, group, tree, tree.parent ? b.scratch_row(output, group.size()) : input, output);
+  const Region blocks = tree.parent ? b.scratch_row(output, group.size()) : input;
+  scatter_down(b, tree, blocks);
+  b.copy(blocks.block(group.self()), output);
 }
 
 /// Up the tree and down again: few messages for short blocks whose op does not commute.
@@ -74,7 +76,8 @@ void tree_reduce_scatter(Builder& b, const Group& group, Region input, Region sh
   const Region sums = b.scratch_like(input);
   tree_reduce<Shape>(b, group, group[0], input, sums);
   b.next_round();
-  scatter_down(b, group, tree_of(Shape, group, group[0]), sums, share);
+  scatter_down(b, tree_of(Shape, group, group[0]), sums);
+  b.copy(sums.block(group.self()), share);
 }
 
 }  // namespace hnbc::detail

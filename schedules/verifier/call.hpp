@@ -15,7 +15,9 @@ struct Call {
   bool in_place = false;  ///< on every rank that may say so
   std::uint32_t first_group = 0;
   std::vector<std::shared_ptr<const Neighbourhood>>
-      neighbourhoods{};  ///< by rank, if the collective has them
+      neighbourhoods{};      ///< by rank, if the collective has them
+  HierarchyPtr hierarchy{};  ///< if the algorithm uses one
+  bool commutative = true;
 
   [[nodiscard]] bool is_inter() const { return first_group != 0; }
 
@@ -43,10 +45,15 @@ inline bool is_bystander(Collective collective, const Call& call, std::uint32_t 
 /// What one rank, no bystander, compiles for the call.
 inline Problem problem_of(const Algorithm& algorithm, const Call& call, Rank self, Fusion fusion) {
   const bool in_place = call.in_place && (self == call.root || !has_root(algorithm.collective));
-  return {&algorithm,       self,
-          call.ranks,       call.root,
-          in_place,         fusion,
-          call.first_group, call.neighbourhoods.empty() ? nullptr : call.neighbourhoods[index(self)]};
+  return {.algorithm = &algorithm,
+          .self = self,
+          .ranks = call.ranks,
+          .root = call.root,
+          .in_place = in_place,
+          .fusion = fusion,
+          .first_group = call.first_group,
+          .neighbourhood = call.neighbourhoods.empty() ? nullptr : call.neighbourhoods[index(self)],
+          .hierarchy = hierarchy_for(algorithm, call.hierarchy, call.commutative)};
 }
 
 }  // namespace hnbc::detail

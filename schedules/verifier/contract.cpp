@@ -18,12 +18,19 @@ SideShape unequal(std::uint32_t first, std::uint32_t count, Spacing spacing = Sp
 
 Fold fold_of(Blocks ranks, std::uint32_t piece) { return {Rank{ranks.first}, ranks.count, piece}; }
 
+std::uint32_t rail_blocks_of(const Algorithm& algorithm, const Call& call) {
+  if (algorithm.split != Split::rails && algorithm.split != Split::rail_shares) return 1;
+  const HierarchyPtr hierarchy = hierarchy_for(algorithm, call.hierarchy, call.commutative);
+  return hierarchy->rails() * (algorithm.split == Split::rail_shares ? hierarchy->nodes() : 1);
+}
+
 /// Writes one rank's part of a contract.
 class Clause {
  public:
   Clause(const Algorithm& algorithm, const Call& call, std::uint32_t rank)
       : collective_{algorithm.collective},
         in_shares_{algorithm.split == Split::shares},
+        rail_blocks_{rail_blocks_of(algorithm, call)},
         call_{call},
         rank_{rank},
         group_{call.group_of(rank)},
@@ -101,8 +108,9 @@ class Clause {
 
   void write_scan() {
     const std::uint32_t operands = collective_ == scan ? rank_ + 1 : rank_;
-    if (operands != 0 || in_place_) give_output(unequal(0, 1));
-    give_input(unequal(0, 1));
+    buffers_.split.fill(rail_blocks_);
+    if (operands != 0 || in_place_) give_output(unequal(0, rail_blocks_));
+    give_input(unequal(0, rail_blocks_));
     expect_vector({0, operands});
     if (operands == 0) buffers_.read_only = buffers_.data.shape;
   }
@@ -251,7 +259,9 @@ class Clause {
   }
 
   [[nodiscard]] Region whole(Side side) const { return blocks_of(side, buffers_.shape(side).blocks()); }
-  [[nodiscard]] std::uint32_t shares(std::uint32_t owners) const { return in_shares_ ? owners : 1; }
+  [[nodiscard]] std::uint32_t shares(std::uint32_t owners) const {
+    return in_shares_ ? owners : rail_blocks_;
+  }
   [[nodiscard]] std::uint32_t position() const { return rank_ - group_.first; }
   [[nodiscard]] std::uint32_t root() const { return index(call_.root); }
   [[nodiscard]] Blocks served() const { return call_.peers_of(root()); }
@@ -259,6 +269,7 @@ class Clause {
 
   Collective collective_;
   bool in_shares_;
+  std::uint32_t rail_blocks_;
   const Call& call_;
   std::uint32_t rank_;
   Blocks group_;
@@ -273,7 +284,8 @@ class Clause {
 
 Contract contract_of(const Algorithm& algorithm, const Call& call) {
   Contract contract;
-  if (algorithm.needs == Needs::commutative_op) contract.folding = Folding::in_any_order;
+  const bool follows_domains = algorithm.domains == Domains::all && call.commutative;
+  if (algorithm.needs == Needs::commutative_op || follows_domains) contract.folding = Folding::in_any_order;
   if (algorithm.collective == barrier) contract.folding = Folding::each_at_least_once;
   for (std::uint32_t rank = 0; rank < call.ranks; ++rank) Clause{algorithm, call, rank}.add_to(contract);
   return contract;

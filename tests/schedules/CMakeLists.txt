@@ -1,6 +1,7 @@
 add_executable(schedules_test
-  algorithms_test.cpp builder_test.cpp calls.cpp contracts_test.cpp fusion_property_test.cpp lowering_test.cpp
-  plan_cache_test.cpp selected_plans_test.cpp selection_test.cpp verifier_test.cpp)
+  algorithms_test.cpp builder_test.cpp calls.cpp contracts_test.cpp fusion_property_test.cpp hierarchies.cpp
+  hierarchy_test.cpp lowering_test.cpp plan_cache_test.cpp selected_plans_test.cpp selection_test.cpp traffic_test.cpp
+  verifier_test.cpp)
 hnbc_configure(schedules_test)
 target_compile_definitions(schedules_test PRIVATE HNBC_ALGORITHMS_PAGE="${PROJECT_SOURCE_DIR}/docs/algorithms.md")
 # The time goes into the verifier, so optimising the tests themselves would only slow the build.

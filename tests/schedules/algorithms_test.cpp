@@ -33,7 +33,8 @@ class EveryAlgorithm : public testing::TestWithParam<Algorithm> {
 };
 
 TEST_P(EveryAlgorithm, IsVerifiedForFewRanks) {
-  const std::uint32_t most = algorithm.collective == allreduce ? 64 : 17;
+  const std::uint32_t most =
+      algorithm.collective == allreduce && algorithm.domains == Domains::none ? 64 : 17;
   for (std::uint32_t ranks = 1; ranks <= most; ++ranks) expect_verified(ranks);
 }
 
@@ -91,7 +92,9 @@ TEST(AlgorithmTable, NamesAreUniqueWithinACollective) {
 TEST(Allreduce, IsVerifiedOnAGroupThatLeavesRanksOut) {
   const std::vector<Rank> members{Rank{2}, Rank{3}, Rank{4}, Rank{5}, Rank{6}};
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.collective != allreduce || algorithm.scope == Scope::inter) continue;
+    if (algorithm.collective != allreduce || algorithm.scope == Scope::inter ||
+        algorithm.domains != Domains::none)
+      continue;
     Contract contract = contract_of(algorithm, {.ranks = 5});
     for (std::vector<Fold>& result : contract.results) {
       for (Fold& fold : result) fold.first = members.front();

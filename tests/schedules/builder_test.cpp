@@ -2,6 +2,7 @@
 
 #include "calls.hpp"
 #include "fixtures.hpp"
+#include "hierarchies.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -123,14 +124,16 @@ TEST(Builder, WhatDoesNothingIsNoStep) {
 // Were building quadratic in the steps or the blocks, this many ranks would take a minute.
 TEST(Builder, EdgesAndTimeGrowLinearlyWithTheRanks) {
   constexpr std::uint32_t ranks = 1 << 14;
+  const HierarchyPtr cluster = even_hierarchy(ranks, {32});
   for (const Algorithm& algorithm : algorithms()) {
     if (algorithm.collective >= Collective::neighbor_allgather) continue;
-    const Call call{.ranks = ranks, .first_group = algorithm.scope == Scope::inter ? ranks / 2 : 0};
+    const Call call{
+        .ranks = ranks, .first_group = algorithm.scope == Scope::inter ? ranks / 2 : 0, .hierarchy = cluster};
     const PlanPtr plan = compile(problem_of(algorithm, call, Rank{0}, Fusion::on));
     std::size_t edges = 0;
     for (const Task& task : plan->tasks) edges += task.edges.size();
     // The few tasks of a circulant have log p edges each.
-    EXPECT_LE(edges, 3 * plan->tasks.size() + 14 * 14) << algorithm;
+    EXPECT_LE(edges, 3 * plan->tasks.size() + 2 * 14 * 14) << algorithm;
   }
 }
 

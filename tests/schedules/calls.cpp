@@ -6,6 +6,8 @@
 #include <numeric>
 #include <random>
 
+#include "hierarchies.hpp"
+
 namespace hnbc::detail {
 namespace {
 
@@ -108,6 +110,10 @@ std::vector<Call> calls_for(const Algorithm& algorithm, std::uint32_t ranks) {
     for (const std::uint32_t first_group : ranks > 17 ? std::vector{ranks / 3} : sample(1, ranks))
       calls.push_back({ranks, Rank{root}, false, first_group});
   }
+  if (algorithm.domains == Domains::none) return calls;
+
+  std::uint32_t seed = ranks * 1000 + number_of(algorithm) * 31;
+  for (Call& call : calls) call.hierarchy = random_hierarchy(ranks, seed++);
   return calls;
 }
 
@@ -116,8 +122,17 @@ std::vector<Situation> situations_for(const std::vector<std::uint32_t>& rank_cou
   for (std::size_t bytes = 1; bytes != 0; bytes *= 2) sizes.push_back(bytes);
 
   std::vector<Situation> situations;
-  for (const Collective collective : all_collectives()) {
-    for (const std::uint32_t ranks : rank_counts) {
+  const std::vector<HierarchyPtr> no_hierarchy{nullptr};
+  for (const std::uint32_t ranks : rank_counts) {
+    // So many would take long to line up.
+    const bool too_many = ranks > 10'000;
+    const auto on_one_node =
+        too_many ? no_hierarchy
+                 : std::vector{even_hierarchy(ranks, {ranks}), even_hierarchy(ranks, {ranks, 8})};
+    const auto on_several =
+        too_many ? no_hierarchy
+                 : std::vector{even_hierarchy(ranks, {1}), even_hierarchy(ranks, {ranks < 64 ? 2U : 32U})};
+    for (const Collective collective : all_collectives()) {
       for (unsigned flags = 0; flags < 16; ++flags) {
         Situation s{collective,       ranks,           0, (flags & 1) != 0, (flags & 2) != 0,
                     (flags & 4) != 0, (flags & 8) != 0};
@@ -125,7 +140,12 @@ std::vector<Situation> situations_for(const std::vector<std::uint32_t>& rank_cou
         for (const std::size_t bytes :
              all_know_bytes(collective, s.inter) ? sizes : std::vector<std::size_t>{0}) {
           s.bytes = bytes;
-          situations.push_back(s);
+          for (const HierarchyPtr& hierarchy : s.inter      ? no_hierarchy
+                                               : s.one_node ? on_one_node
+                                                            : on_several) {
+            s.hierarchy = hierarchy;
+            situations.push_back(s);
+          }
         }
       }
     }
@@ -140,6 +160,7 @@ std::ostream& operator<<(std::ostream& out, const Algorithm& algorithm) {
 std::ostream& operator<<(std::ostream& out, const Call& call) {
   out << call.ranks << " ranks, root " << index(call.root) << (call.in_place ? ", in place" : "");
   if (call.is_inter()) out << ", " << call.first_group << " in the first group";
+  if (call.hierarchy) out << ", on " << *call.hierarchy << (call.commutative ? "" : ", in rank order");
   return out;
 }
 

@@ -5,6 +5,7 @@
 
 #include "calls.hpp"
 #include "fixtures.hpp"
+#include "hierarchies.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -61,12 +62,10 @@ TEST(Lowering, NoFusedAllreduceKeepsScratch) {
   for (const Algorithm& algorithm : algorithms()) {
     if (algorithm.collective != Collective::allreduce || algorithm.scope == Scope::inter) continue;
     for (std::uint32_t ranks = 1; ranks <= 20; ++ranks) {
-      for (std::uint32_t self = 0; self < ranks; ++self) {
-        for (const bool in_place : {false, true}) {
-          EXPECT_TRUE(
-              compile({&algorithm, Rank{self}, ranks, Rank{0}, in_place, Fusion::on})->scratch.empty())
-              << algorithm.name << ", rank " << self << " of " << ranks;
-        }
+      for (const bool in_place : {false, true}) {
+        const Call call{.ranks = ranks, .in_place = in_place, .hierarchy = random_hierarchy(ranks, ranks)};
+        for (const Plan& plan : plans_of(algorithm, call, Fusion::on))
+          EXPECT_TRUE(plan.scratch.empty()) << algorithm << ", " << call;
       }
     }
   }

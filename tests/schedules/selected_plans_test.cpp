@@ -18,16 +18,19 @@ constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
 /// Calls `check(algorithm, call, bytes)` for all that selection picks, with the most bytes for which it does.
 void for_each_choice(const std::vector<std::uint32_t>& rank_counts, auto check) {
-  std::map<std::tuple<const Algorithm*, std::uint32_t, bool>, std::size_t> most_bytes;
+  std::map<std::tuple<const Algorithm*, std::uint32_t, bool, HierarchyPtr>, std::size_t> most_bytes;
   for (const Situation& s : situations_for(rank_counts)) {
     const bool is_known = s.bytes != 0 || s.collective == barrier;
     if (!is_known && all_know_bytes(s.collective, s.inter)) continue;
-    std::size_t& most = most_bytes[{&select(s, ""), s.ranks, s.inter}];
+    const Algorithm& algorithm = select(s, "");
+    std::size_t& most =
+        most_bytes[{&algorithm, s.ranks, s.inter, hierarchy_for(algorithm, s.hierarchy, true)}];
     most = std::max(most, is_known ? s.bytes : unlimited);
   }
   for (const auto& [choice, bytes] : most_bytes) {
-    const auto [algorithm, ranks, inter] = choice;
-    for (const Call& call : calls_for(*algorithm, ranks)) {
+    const auto [algorithm, ranks, inter, hierarchy] = choice;
+    for (Call& call : calls_for(*algorithm, ranks)) {
+      call.hierarchy = hierarchy;
       if (call.is_inter() == inter) check(*algorithm, call, bytes);
     }
   }
@@ -138,6 +141,7 @@ TEST(LongMovesOnOneNode, GoStraightFromOneUserBufferToAnother) {
   for (const Situation& situation : situations_for({2, 5, 70})) {
     if (situation.collective == barrier || is_reduction(situation.collective) || !situation.one_node)
       continue;
+    if (situation.hierarchy && situation.hierarchy->depth() != 0) continue;
     if (situation.bytes >= mib || !all_know_bytes(situation.collective, situation.inter)) {
       ASSERT_EQ(select(situation, "").name, "direct") << name_of(situation.collective);
     }

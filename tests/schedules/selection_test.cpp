@@ -18,7 +18,8 @@ const std::vector<Situation>& many_situations() {
 bool is_safe(const Algorithm& algorithm, const Situation& situation) {
   return algorithm.collective == situation.collective &&
          (situation.commutative || algorithm.needs == Needs::any_op) &&
-         (algorithm.scope == Scope::both || (algorithm.scope == Scope::inter) == situation.inter);
+         (algorithm.scope == Scope::both || (algorithm.scope == Scope::inter) == situation.inter) &&
+         (situation.hierarchy || algorithm.domains == Domains::none);
 }
 
 TEST(Selection, AlwaysFindsAnAlgorithmThatSuitsTheOpAndTheCommunicator) {
@@ -50,7 +51,7 @@ TEST(Selection, LongVectorsOnManyRanksAreSplit) {
     if (situation.collective != Collective::allreduce || situation.ranks < 4 ||
         situation.bytes < std::size_t{1} << 26)
       continue;
-    ASSERT_EQ(select(situation, "").split, Split::shares) << situation.bytes << " bytes";
+    ASSERT_NE(select(situation, "").split, Split::whole) << situation.bytes << " bytes";
   }
 }
 

@@ -30,12 +30,27 @@ else()
   hnbc_mpi_test(collectives_11 collectives_test RANKS 11 ARGS --gtest_filter=Property.*)
   hnbc_mpi_test(collectives_memory_4 collectives_memory_test RANKS 4)
 
+  # Ranks bound to the two sockets of a machine that hwloc makes up.
+  hnbc_mpi_test(collectives_sockets collectives_test RANKS 6 ARGS --gtest_filter=Property.*
+    ENV "HWLOC_SYNTHETIC=pack:2 numa:1 pu:1" HWLOC_THISSYSTEM=1 OMPI_MCA_hwloc_base_binding_policy=none
+        TEST_BIND=1)
+
   # Debian's MPICH 4 cannot spawn.
   hnbc_collectives_program(collectives_jobs_test jobs_test.cpp)
   hnbc_mpi_test(collectives_jobs collectives_jobs_test RANKS 2)
 endif()
 hnbc_mpi_test(collectives_memory_2 collectives_memory_test RANKS 2)
 hnbc_mpi_test(collectives_sandbox collectives_sandbox_test RANKS 2)
+
+# It needs neither MPI nor an engine, whose symbols the library hides.
+if(HNBC_MPI_INDEPENDENT_TESTS)
+  add_executable(machine_test machine_test.cpp ${PROJECT_SOURCE_DIR}/engine/topology/machine.cpp)
+  hnbc_configure(machine_test)
+  target_include_directories(machine_test PRIVATE $<TARGET_PROPERTY:hnbc_engine,INTERFACE_INCLUDE_DIRECTORIES>)
+  target_link_libraries(machine_test PRIVATE hnbc_schedules PkgConfig::hwloc GTest::gtest_main)
+  add_test(NAME machine COMMAND machine_test)
+  set_tests_properties(machine PROPERTIES TIMEOUT 60)
+endif()
 
 # It takes 8 GiB of memory.
 if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")

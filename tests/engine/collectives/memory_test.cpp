@@ -1,5 +1,9 @@
 // How much memory the collectives take, and when.
 
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+
 #include "support/engine_fixture.hpp"
 #include "support/heap.hpp"
 #include "trial.hpp"
@@ -85,6 +89,34 @@ TEST_P(Memory, AVectorThatIsSetAsideIsKeptOnlyOnce) {
       EXPECT_LT(taken_by_start(scenario, venue), (4 * blocks + 3) << 20) << scenario;
     });
   }
+}
+
+using Leaders = JobTest;
+
+TEST_F(Leaders, HoldOnlyAFewFragmentsOfAGibibyteThatTheyReduce) {
+  if (ranks < 4) GTEST_SKIP() << "it takes two nodes of two";
+  const Engine engine = make_engine({"0,0,1,1"});
+  constexpr std::size_t words = (std::size_t{1} << 30) / sizeof(Word);
+  // Pages that are only read take no memory.
+  const auto zeros = [] {
+    return std::unique_ptr<Word[], decltype(&std::free)>{static_cast<Word*>(std::calloc(words, sizeof(Word))),
+                                                         std::free};
+  };
+  const auto input = zeros();
+  const auto output = zeros();
+  input[0] = input[words - 1] = rank + 1;
+
+  const std::ptrdiff_t before = new_bytes();
+  std::ptrdiff_t most = 0;
+  Request request =
+      ireduce(std::span{input.get(), words}, std::span{output.get(), words}, std::plus{}, 0, MPI_COMM_WORLD);
+  do most = std::max(most, new_bytes() - before);
+  while (!request.test());
+  RecordProperty("most_bytes", static_cast<int>(most));
+  EXPECT_LE(most, 16 << 20);
+  if (rank != 0) return;
+  EXPECT_EQ(output[0], ranks * (ranks + 1) / 2);
+  EXPECT_EQ(output[words - 1], output[0]);
 }
 
 TEST_P(Memory, ARootFarAheadIsHeldBackBeforeItsPeersKeepMuch) {

@@ -3,6 +3,8 @@
 // A batch is one engine, and its seed decides all that happens on it. TEST_SEED sets the first seed and
 // TEST_BATCHES their number, to repeat a failure or to search for longer.
 
+#include <sched.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <list>
@@ -49,9 +51,16 @@ class Dice {
 
 class Batch {
  public:
-  Batch(std::uint64_t seed, const std::string& algorithm) : seed_{seed} {
-    const std::vector<std::string> nodes = layouts();
-    config_ = {shared_.one_in(3) ? shared_memory : nodes[shared_.below(nodes.size())],
+  /// `lap` counts the earlier seeds with the same algorithm.
+  Batch(std::uint64_t seed, const std::string& algorithm, std::uint64_t lap) : seed_{seed} {
+    std::vector<std::string> nodes = layouts();
+    if (size_of(MPI_COMM_WORLD) > 2) nodes.emplace_back("0,1");
+    // The default and the hierarchical algorithms take the layouts in turn, so that they meet them all.
+    const bool in_turn =
+        algorithm.empty() || algorithm.starts_with("nodes_") || algorithm.starts_with("rails_");
+    config_ = {in_turn             ? nodes[nodes.size() - 1 - lap % nodes.size()]
+               : shared_.one_in(3) ? shared_memory
+                                   : nodes[shared_.below(nodes.size())],
                shared_.among<std::size_t>({64, 64, 256, 4096, Config::default_chunk}), algorithm};
   }
 
@@ -160,16 +169,25 @@ class Batch {
   Config config_;
 };
 
+/// Ranks take turns at the system's first two processors, two at a time. Where that is refused, they stay.
+void bind_in_pairs(int rank) {
+  cpu_set_t one;
+  CPU_ZERO(&one);
+  CPU_SET(rank / 2 % 2, &one);
+  sched_setaffinity(0, sizeof one, &one);
+}
+
 using Property = JobTest;
 
 TEST_F(Property, RandomCollectivesMatchPlainCodeAndUseEveryAlgorithm) {
+  if (setting("TEST_BIND", 0) != 0) bind_in_pairs(rank);
   const std::vector<std::string> names = algorithm_names();
   const std::uint64_t first = setting("TEST_SEED", 0);
-  const std::uint64_t batches = setting("TEST_BATCHES", 4 * names.size());
+  const std::uint64_t batches = setting("TEST_BATCHES", (ranks == 4 ? 6 : 3) * names.size());
 
   std::set<std::pair<std::string, std::string>> used;
   for (std::uint64_t seed = first; seed < first + batches; ++seed) {
-    std::istringstream report{Batch{seed, names[seed % names.size()]}.run()};
+    std::istringstream report{Batch{seed, names[seed % names.size()], seed / names.size()}.run()};
     for (std::string collective, algorithm, rest; report >> collective >> algorithm && getline(report, rest);)
       used.emplace(collective, algorithm);
   }

@@ -1,0 +1,164 @@
+// What the selected plans send between nodes, and what they keep.
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "calls.hpp"
+#include "fixtures.hpp"
+#include "hierarchies.hpp"
+
+namespace hnbc::detail {
+namespace {
+
+using enum Collective;
+
+/// One node's, in blocks of the call.
+struct Traffic {
+  std::uint32_t messages_out = 0;
+  std::uint32_t messages_in = 0;
+  std::uint32_t blocks_out = 0;
+  std::uint32_t blocks_in = 0;
+};
+
+/// The plans that all ranks get by default, with the last as the root.
+struct Job {
+  Job(Collective collective, std::size_t bytes, const HierarchyPtr& on) : hierarchy{on} {
+    const Algorithm& algorithm = select({.collective = collective,
+                                         .ranks = on->size(),
+                                         .bytes = bytes,
+                                         .commutative = true,
+                                         .one_node = on->nodes() == 1,
+                                         .crowded = false,
+                                         .hierarchy = on},
+                                        "");
+    plans = plans_of(algorithm, {.ranks = on->size(), .root = root(), .hierarchy = on}, Fusion::on);
+  }
+
+  [[nodiscard]] Rank root() const { return Rank{hierarchy->size() - 1}; }
+  [[nodiscard]] std::uint32_t blocks_per_vector() const { return plans[0].split[index(Side::output)]; }
+
+  /// By domain of the level, what crosses its border.
+  [[nodiscard]] std::vector<Traffic> traffic(std::uint32_t level = 0) const {
+    const auto domain = [&](Rank rank) { return hierarchy->domain_of(rank, level).number; };
+    std::vector<Traffic> all(domain(hierarchy->rank_at(hierarchy->size() - 1)) + 1);
+    for (std::uint32_t rank = 0; rank < plans.size(); ++rank) {
+      for (const auto& [endpoint, task] : plans[rank].outlets) {
+        Traffic& from = all[domain(Rank{rank})];
+        Traffic& to = all[domain(endpoint.peer)];
+        if (&from == &to) continue;
+        const std::uint32_t blocks = plans[rank].tasks[index(task)].sources.front().region.count;
+        ++from.messages_out;
+        ++to.messages_in;
+        from.blocks_out += blocks;
+        to.blocks_in += blocks;
+      }
+    }
+    return all;
+  }
+
+  HierarchyPtr hierarchy;
+  std::vector<Plan> plans;
+};
+
+constexpr std::size_t gib = std::size_t{1} << 30;
+
+/// Even, uneven, dealt round, and with inner levels.
+std::vector<HierarchyPtr> clusters() {
+  Homes dealt(35);
+  for (std::uint32_t rank = 0; rank < dealt.size(); ++rank) dealt[rank] = rank % 6;
+  return {hierarchy_of({{0, 0, 1, 1}}), hierarchy_of({{0, 0, 0, 1}}),  hierarchy_of({{0, 1, 1, 0}}),
+          hierarchy_of({dealt}),        even_hierarchy(41, {8, 4, 2}), even_hierarchy(120, {40})};
+}
+
+TEST(Traffic, OfALongAllreduceIsTheLeastPossibleForEachNode) {
+  for (const HierarchyPtr& cluster : clusters()) {
+    for (const std::size_t bytes : {gib / 1024, gib}) {
+      const Job job{allreduce, bytes, cluster};
+      const std::uint32_t nodes = cluster->nodes();
+      for (const Traffic& node : job.traffic())
+        EXPECT_EQ(node.blocks_out * nodes, 2 * (nodes - 1) * job.blocks_per_vector()) << *cluster;
+    }
+  }
+}
+
+TEST(Traffic, OfAShortAllreduceIsOneMessageANodeInEachRound) {
+  for (const std::uint32_t node_ranks : {2, 7, 32}) {
+    for (const Traffic& node : Job{allreduce, 8, even_hierarchy(8 * node_ranks, {node_ranks})}.traffic())
+      EXPECT_EQ(node.messages_out, 3);
+  }
+}
+
+TEST(Traffic, OfABcastEntersEachDomainOnce) {
+  for (const HierarchyPtr& cluster : clusters()) {
+    for (std::size_t bytes = 8; bytes <= gib; bytes *= 32) {
+      const Job job{bcast, bytes, cluster};
+      for (std::uint32_t level = 0; level < cluster->last_level(); ++level) {
+        const std::vector<Traffic> domains = job.traffic(level);
+        for (std::uint32_t domain = 0; domain < domains.size(); ++domain) {
+          const bool has_root = domain == cluster->domain_of(job.root(), level).number;
+          EXPECT_EQ(domains[domain].blocks_in, has_root ? 0 : job.blocks_per_vector()) << *cluster << bytes;
+        }
+      }
+    }
+  }
+}
+
+TEST(Traffic, OfAReduceLeavesEachNodeOnce) {
+  for (const HierarchyPtr& cluster : clusters()) {
+    for (const std::size_t bytes : {std::size_t{8}, gib}) {
+      const Job job{reduce, bytes, cluster};
+      const std::vector<Traffic> nodes = job.traffic();
+      for (std::uint32_t node = 0; node < nodes.size(); ++node)
+        EXPECT_EQ(nodes[node].blocks_out, node == cluster->node_of(job.root()) ? 0 : job.blocks_per_vector());
+    }
+  }
+}
+
+TEST(Traffic, OfAnAllgatherOrAReduceScatterCarriesEachBlockOnceForEachNode) {
+  for (const HierarchyPtr& cluster : clusters()) {
+    for (const std::size_t bytes : {std::size_t{8}, gib}) {
+      const std::vector<Traffic> gathering = Job{allgather, bytes, cluster}.traffic();
+      const std::vector<Traffic> folding = Job{reduce_scatter_block, bytes, cluster}.traffic();
+      for (std::uint32_t node = 0; node < cluster->nodes(); ++node) {
+        const std::uint32_t strangers = cluster->size() - cluster->positions({0, node}).count;
+        EXPECT_EQ(gathering[node].blocks_in, strangers) << *cluster << bytes;
+        EXPECT_EQ(folding[node].blocks_out, strangers) << *cluster << bytes;
+      }
+    }
+  }
+}
+
+TEST(Traffic, OfShortBlocksIsMergedForEachNode) {
+  for (const HierarchyPtr& cluster : clusters()) {
+    for (const Traffic& node : Job{alltoall, 8, cluster}.traffic())
+      EXPECT_EQ(node.messages_out, cluster->nodes() - 1) << *cluster;
+    for (const Traffic& node : Job{gather, 8, cluster}.traffic()) EXPECT_LE(node.messages_out, 1) << *cluster;
+    for (const Traffic& node : Job{scatter, 8, cluster}.traffic()) EXPECT_LE(node.messages_in, 1) << *cluster;
+  }
+}
+
+TEST(LongReduce, KeepsNoScratchAndHasEveryRankFoldAShare) {
+  for (const HierarchyPtr& cluster : clusters()) {
+    const Job job{reduce, gib, cluster};
+    for (std::uint32_t rank = 0; rank < cluster->size(); ++rank) {
+      const Plan& plan = job.plans[rank];
+      EXPECT_TRUE(plan.scratch.empty()) << *cluster << rank;
+      const auto folds = [](const Task& task) { return task.sources.size() > 1; };
+      if (cluster->positions(cluster->domain_of(Rank{rank}, 0)).count == 1) continue;
+      EXPECT_TRUE(std::any_of(plan.tasks.begin(), plan.tasks.end(), folds)) << *cluster << rank;
+    }
+  }
+}
+
+TEST(Selection, IsFlatWhereTheHierarchyGroupsNothing) {
+  for (Situation situation : situations_for({2, 17, 1000})) {
+    if (!situation.hierarchy || situation.hierarchy->depth() != 0) continue;
+    const Algorithm& chosen = select(situation, "");
+    situation.hierarchy = nullptr;
+    ASSERT_EQ(&chosen, &select(situation, "")) << chosen;
+  }
+}
+
+}  // namespace
+}  // namespace hnbc::detail
