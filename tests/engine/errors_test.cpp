@@ -174,7 +174,13 @@ class Failure : public EngineTest {
     Sum wrong{rank == odd_rank ? odd_count : count};
     Sum after{300, 2};
     std::array requests{before.start(), wrong.start(), after.start()};
-    EXPECT_TRUE(fails(Fault::mismatch, "disagree on the size", [&] { wait_all(requests); }));
+    // Empty messages wait for nothing, so a rank that meets only those may end before it is told.
+    const std::optional<Error> error = error_of([&] { wait_all(requests); });
+    if (error || count != 0 || rank == odd_rank) {
+      EXPECT_TRUE(fails(Fault::mismatch, "disagree on the size", [&] {
+        if (error) throw Error{*error};
+      }));
+    }
     meet();
     EXPECT_NO_THROW(wait_all(requests));
     EXPECT_TRUE(before.right() && after.right());
