@@ -4,7 +4,7 @@ hnbc_layer(engine
     collectives/persistent_request.cpp collectives/request.cpp collectives/to_mpi.cpp
     binding.cpp communicators.cpp core.cpp engine.cpp errors.cpp mailroom.cpp progress.cpp progress_arrivals.cpp
     progress_failure.cpp neighbours.cpp registry.cpp relay.cpp report.cpp settings.cpp takeovers.cpp
-    task_runner.cpp
+    mpi_name.cpp task_runner.cpp
     topology/host.cpp topology/machine.cpp topology/survey.cpp
     transport/arena.cpp transport/messages.cpp transport/shared_memory.cpp transport/single_copy.cpp
   USES hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc ${CMAKE_DL_LIBS})
@@ -14,9 +14,12 @@ set_source_files_properties(
   collectives/compile_call.cpp neighbours.cpp report.cpp settings.cpp topology/host.cpp topology/survey.cpp transport/arena.cpp
   topology/machine.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+string(REGEX MATCH "^[^,\n]*" mpi_library "${MPI_CXX_LIBRARY_VERSION_STRING}")
+string(REGEX REPLACE "[ \t]+" " " mpi_library "${mpi_library}")
+set_source_files_properties(mpi_name.cpp PROPERTIES COMPILE_DEFINITIONS HNBC_MPI_LIBRARY="${mpi_library}")
 # Copying a fresh struct in vector registers stalls until all earlier stores have landed, and one of
 # those is usually a message on its way to another core.
-target_compile_options(hnbc_engine PRIVATE -fno-tree-vectorize -fno-tree-slp-vectorize)
+target_compile_options(hnbc_engine PUBLIC -fno-tree-vectorize -fno-tree-slp-vectorize)
 # PREFETCHW, which older x86-64 processors take for a no-op.
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(hnbc_engine PRIVATE -mprfchw)

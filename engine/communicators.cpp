@@ -1,53 +1,24 @@
 #include "engine/communicators.hpp"
 
 #include <algorithm>
-#include <numeric>
 
+#include "engine/group_of.hpp"
 #include "engine/mpi_support.hpp"
 #include "engine/neighbours.hpp"
 
 namespace hnbc::detail {
 namespace {
 
-class GroupOf {
- public:
-  using Getter = int (*)(MPI_Comm, MPI_Group*);
-
-  GroupOf(MPI_Comm comm, Getter get_group) { check_mpi(get_group(comm, &group_), "MPI_Comm_group"); }
-  GroupOf(const GroupOf&) = delete;
-  GroupOf& operator=(const GroupOf&) = delete;
-  ~GroupOf() { PMPI_Group_free(&group_); }
-
-  /// Its ranks as `own` numbers them, if that has them all.
-  [[nodiscard]] std::optional<std::vector<PeerId>> within(const GroupOf& own) const {
-    int size = 0;
-    check_mpi(PMPI_Group_size(group_, &size), "MPI_Group_size");
-    std::vector<int> ranks(static_cast<std::size_t>(size));
-    std::iota(ranks.begin(), ranks.end(), 0);
-    std::vector<int> translated(ranks.size());
-    check_mpi(PMPI_Group_translate_ranks(group_, size, ranks.data(), own.group_, translated.data()),
-              "MPI_Group_translate_ranks");
-    std::vector<PeerId> peers;
-    peers.reserve(ranks.size());
-    for (const int peer : translated) {
-      if (peer == MPI_UNDEFINED) return std::nullopt;
-      peers.push_back(static_cast<PeerId>(peer));
-    }
-    return peers;
-  }
-
- private:
-  MPI_Group group_ = MPI_GROUP_NULL;
-};
-
 std::optional<Membership> membership_of(MPI_Comm comm, MPI_Comm own, const Topology& topology) {
   const GroupOf engine{own, PMPI_Comm_group};
-  std::optional<std::vector<PeerId>> processes = GroupOf{comm, PMPI_Comm_group}.within(engine);
+  std::optional<std::vector<PeerId>> processes =
+      translate<PeerId>(GroupOf{comm, PMPI_Comm_group}.get(), engine.get());
   if (!processes) return std::nullopt;
   std::size_t self = rank_in(comm);
   std::size_t first_group = 0;
   if (is_inter(comm)) {
-    std::optional<std::vector<PeerId>> others = GroupOf{comm, PMPI_Comm_remote_group}.within(engine);
+    std::optional<std::vector<PeerId>> others =
+        translate<PeerId>(GroupOf{comm, PMPI_Comm_remote_group}.get(), engine.get());
     if (!others) return std::nullopt;
     // Both groups must put the same one first.
     if (others->front() < processes->front()) {

@@ -47,6 +47,7 @@ struct Shape {
 struct Footprint {
   std::uintptr_t first_byte = 0;
   std::size_t run = 0;  ///< how many bytes from there on are surely the buffer's; 0 if it is empty or unused
+  bool whole = false;   ///< whether it has no others
 };
 
 /// A program, and what each start of it must still check.

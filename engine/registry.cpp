@@ -7,11 +7,16 @@
 
 #include "engine/errors.hpp"
 #include "engine/mpi_hook.hpp"
+#include "operands/in_finalize.hpp"
 
 namespace hnbc::detail {
 namespace {
 
 int poll_from_mpi() { return Registry::instance().poll_all() ? 1 : 0; }
+
+}  // namespace
+
+constinit Registry Registry::only;
 
 Lock::Threads threads_allowed() {
   int initialized = 0;
@@ -25,10 +30,6 @@ Lock::Threads threads_allowed() {
   check_mpi(PMPI_Query_thread(&level), "MPI_Query_thread");
   return level == MPI_THREAD_MULTIPLE ? Lock::Threads::many : Lock::Threads::one_at_a_time;
 }
-
-}  // namespace
-
-constinit Registry Registry::only;
 
 Core& Registry::open(MPI_Comm comm) {
   const Lock::Threads threads = threads_allowed();
@@ -79,12 +80,7 @@ void Registry::attach_to_mpi(Lock::Threads threads) {
   auto leftovers = std::make_unique<std::vector<Leftovers>>();
   auto cores = std::make_unique<std::vector<Core*>>();
   lock_.allow(threads);
-  // MPI_Finalize deletes the attributes of MPI_COMM_SELF first, while all of MPI still works.
-  int key = MPI_KEYVAL_INVALID;
-  check_mpi(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_finalize, &key, nullptr),
-            "MPI_Comm_create_keyval");
-  check_mpi(PMPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr), "MPI_Comm_set_attr");
-  PMPI_Comm_free_keyval(&key);
+  call_in_finalize(on_finalize);
   leftovers_ = leftovers.release();
   cores_ = cores.release();
   add_mpi_hook(poll_from_mpi);

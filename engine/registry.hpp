@@ -9,6 +9,9 @@
 
 namespace hnbc::detail {
 
+/// Throws Error outside MPI_Init and MPI_Finalize.
+[[nodiscard]] Lock::Threads threads_allowed();
+
 /// The open engines of this process, oldest first. It advances them from inside MPI where the library
 /// has a hook for that, and closes them when MPI finalizes.
 class Registry {

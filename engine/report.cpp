@@ -7,31 +7,56 @@
 #include "schedules/algorithm.hpp"
 
 namespace hnbc::detail {
+namespace {
+
+const char* transport(bool shared_memory, bool messages) {
+  if (shared_memory) return messages ? "shared memory and MPI messages" : "shared memory";
+  return messages ? "MPI messages" : "none";
+}
+
+}  // namespace
+
+std::string report_heading(std::uint64_t served) {
+  return "hnbc: served " + std::to_string(served) + " collectives\n";
+}
+
+void Report::count(const Program& program, const Communicator& communicator,
+                   const Topology& topology) noexcept {
+  Tally& tally = by_algorithm_[program.signature.algorithm];
+  ++tally.calls;
+  tally.bytes += program.size;
+  const auto node_of = [&](Rank rank) { return topology.leaders[index(communicator.peer(rank))]; };
+  for (const std::vector<Port>* ports : {&program.plan->inlets, &program.plan->outlets}) {
+    for (const Port& port : *ports)
+      (node_of(port.endpoint.peer) == node_of(communicator.self) ? tally.shared_memory : tally.messages) =
+          true;
+  }
+}
 
 std::string Report::text(const Topology& topology, int single_copy_refusal) const {
   std::ostringstream table;
-  const auto row = [&](auto collective, auto algorithm, auto calls, auto bytes) {
-    table << "  " << std::left << std::setw(22) << collective << std::setw(20) << algorithm << std::right
-          << std::setw(12) << calls << std::setw(16) << bytes << '\n';
+  table << std::fixed << std::setprecision(6);
+  const auto row = [&](auto collective, auto algorithm, auto calls, auto bytes, auto waited, auto links) {
+    table << "  " << std::left << std::setw(22) << collective << std::setw(20) << algorithm << ' '
+          << std::right << std::setw(11) << calls << ' ' << std::setw(15) << bytes << ' ' << std::setw(13)
+          << waited << "  " << links << '\n';
   };
-  row("collective", "algorithm", "calls", "bytes");
+  row("collective", "algorithm", "calls", "bytes", "waited, s", "transport");
   std::uint64_t served = 0;
   for (std::size_t position = 0; position < algorithms().size(); ++position) {
     const Algorithm& algorithm = algorithms()[position];
     const Tally& tally = by_algorithm_[position];
-    if (tally.calls != 0) row(name_of(algorithm.collective), algorithm.name, tally.calls, tally.bytes);
+    if (tally.calls == 0) continue;
+    const std::chrono::duration<double> waited = std::chrono::steady_clock::duration{tally.waited.load()};
+    row(name_of(algorithm.collective), algorithm.name, tally.calls, tally.bytes, waited.count(),
+        transport(tally.shared_memory, tally.messages));
     served += tally.calls;
   }
 
   const std::size_t ranks = topology.leaders.size();
   const std::size_t nodes = topology.node_count();
   table << "  ranks: " << ranks << (topology.crowded ? ", more than their cores" : "") << "; nodes: " << nodes
-        << "; transport: "
-        << (ranks == 1       ? "none"
-            : nodes == 1     ? "shared memory"
-            : nodes == ranks ? "MPI messages"
-                             : "shared memory and MPI messages")
-        << '\n';
+        << "; transport: " << transport(nodes<ranks, nodes> 1) << '\n';
   if (topology.refusal != 0) {
     table << "  some ranks of one host could not share memory: "
           << std::generic_category().message(topology.refusal) << '\n';
@@ -39,7 +64,7 @@ std::string Report::text(const Topology& topology, int single_copy_refusal) cons
   if (single_copy_refusal != 0) {
     table << "  single copy was refused: " << std::generic_category().message(single_copy_refusal) << '\n';
   }
-  return "hnbc: served " + std::to_string(served) + " collectives\n" + table.str();
+  return report_heading(served) + table.str();
 }
 
 }  // namespace hnbc::detail

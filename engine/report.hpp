@@ -1,23 +1,49 @@
 #pragma once
 
 #include <array>
+#include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 
+#include "engine/communicator.hpp"
 #include "engine/topology/survey.hpp"
-#include "requests/name.hpp"
 
 namespace hnbc::detail {
+
+/// The report's first line.
+[[nodiscard]] std::string report_heading(std::uint64_t served);
 
 /// What an engine has served, for HNBC_REPORT.
 class Report {
  public:
-  void count(const Signature& signature, std::size_t bytes) {
-    Tally& tally = by_algorithm_[signature.algorithm];
-    ++tally.calls;
-    tally.bytes += bytes;
-  }
+  /// Under the engine's lock.
+  void count(const Program& program, const Communicator& communicator, const Topology& topology) noexcept;
+
+  /// Adds its lifetime to the time spent waiting for a request's kind. It needs no lock, and does nothing
+  /// without a report.
+  class Stopwatch {
+   public:
+    Stopwatch(Report* report, const CollectiveRequest& request) {
+      if (report == nullptr) [[likely]]
+        return;
+      total_ = &report->by_algorithm_[request.program->signature.algorithm].waited;
+      start_ = Clock::now();
+    }
+    Stopwatch(const Stopwatch&) = delete;
+    Stopwatch& operator=(const Stopwatch&) = delete;
+    ~Stopwatch() {
+      if (total_ != nullptr) [[unlikely]]
+        total_->fetch_add((Clock::now() - start_).count(), std::memory_order_relaxed);
+    }
+
+   private:
+    using Clock = std::chrono::steady_clock;
+
+    std::atomic<Clock::rep>* total_ = nullptr;
+    Clock::time_point start_;
+  };
 
   [[nodiscard]] std::string text(const Topology& topology, int single_copy_refusal) const;
 
@@ -25,6 +51,9 @@ class Report {
   struct Tally {
     std::uint64_t calls = 0;
     std::uint64_t bytes = 0;
+    std::atomic<std::chrono::steady_clock::rep> waited = 0;
+    bool shared_memory = false;
+    bool messages = false;
   };
 
   std::array<Tally, 256> by_algorithm_;

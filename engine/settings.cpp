@@ -78,12 +78,47 @@ bool read_switch(const Variable& variable) {
   return false;
 }
 
+/// "MPI_Iallreduce", "allreduce_init" and the like all name one collective.
+std::optional<std::size_t> collective_called(const std::string& word) {
+  for (std::size_t collective = 0; collective < collective_count; ++collective) {
+    const std::string name{name_of(static_cast<Collective>(collective))};
+    for (const std::string& form : {name, "i" + name, name + "_init"}) {
+      if (word == form || word == "mpi_" + form || word == "mpix_" + form) return collective;
+    }
+  }
+  return std::nullopt;
+}
+
+Collectives read_collectives(const Variable& variable) {
+  Collectives named;
+  std::vector<std::string> words;
+  for (const std::string& word : boost::split(words, variable.value(), boost::is_any_of(", \t\r\n"))) {
+    if (const std::optional<std::size_t> collective = collective_called(word)) {
+      named.set(*collective);
+    } else if (word == "all") {
+      named.set();
+    } else if (!word.empty() && word != "none") {
+      variable.refuse("all, none, or collectives separated by commas, such as bcast,alltoallv");
+    }
+  }
+  return named;
+}
+
+std::string names_of(const Collectives& collectives) {
+  std::vector<std::string> names;
+  for (std::size_t collective = 0; collective < collective_count; ++collective) {
+    if (collectives[collective]) names.emplace_back(name_of(static_cast<Collective>(collective)));
+  }
+  return collectives.all() ? "all" : boost::join(names, ",");
+}
+
 Settings read_settings() {
   Settings settings;
   settings.nodes = read_nodes(Variable{"HNBC_NODES"});
   settings.algorithm = read_algorithm(Variable{"HNBC_ALGORITHM"});
   settings.chunk_bytes = read_chunk_bytes(Variable{"HNBC_CHUNK_BYTES"}, settings.chunk_bytes);
   settings.report = read_switch(Variable{"HNBC_REPORT"});
+  settings.disabled = read_collectives(Variable{"HNBC_DISABLE"});
   return settings;
 }
 
@@ -92,7 +127,8 @@ std::string shared_part(const Settings& settings) {
   std::string nodes;
   for (const std::uint32_t node : settings.nodes) nodes += (nodes.empty() ? "" : ",") + std::to_string(node);
   return "HNBC_NODES=" + nodes + " HNBC_ALGORITHM=" + settings.algorithm +
-         " HNBC_CHUNK_BYTES=" + std::to_string(settings.chunk_bytes);
+         " HNBC_CHUNK_BYTES=" + std::to_string(settings.chunk_bytes) +
+         " HNBC_DISABLE=" + names_of(settings.disabled);
 }
 
 std::string broadcast(std::string text, std::size_t root, MPI_Comm comm) {

@@ -2,12 +2,17 @@
 
 #include <mpi.h>
 
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <string>
 #include <vector>
 
+#include "hnbc/collective.hpp"
+
 namespace hnbc::detail {
+
+using Collectives = std::bitset<collective_count>;
 
 /// The HNBC_ variables.
 struct Settings {
@@ -15,6 +20,7 @@ struct Settings {
   std::string algorithm;               ///< HNBC_ALGORITHM
   std::size_t chunk_bytes = 64 << 10;  ///< HNBC_CHUNK_BYTES
   bool report = false;                 ///< HNBC_REPORT
+  Collectives disabled;                ///< HNBC_DISABLE
 
   /// Collective. Throws Error{Fault::setting} on all ranks if a value is malformed on any, or if they
   /// differ in one that shapes messages.

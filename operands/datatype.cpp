@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "operands/flatten.hpp"
+#include "operands/in_finalize.hpp"
 #include "operands/mpi_check.hpp"
 
 namespace hnbc::detail {
@@ -24,14 +25,6 @@ int release_layout(MPI_Datatype /*type*/, int /*key*/, void* layout, void* /*sta
 int free_layout_key(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*state*/) {
   int key = layout_key.exchange(MPI_KEYVAL_INVALID);
   return PMPI_Type_free_keyval(&key);
-}
-
-void call_in_finalize(MPI_Comm_delete_attr_function* callback) {
-  int key = MPI_KEYVAL_INVALID;
-  check_mpi(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, callback, &key, nullptr),
-            "MPI_Comm_create_keyval");
-  check_mpi(PMPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr), "MPI_Comm_set_attr");
-  check_mpi(PMPI_Comm_free_keyval(&key), "MPI_Comm_free_keyval");
 }
 
 void attach(MPI_Datatype type, LayoutPtr layout) {

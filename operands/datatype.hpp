@@ -5,9 +5,8 @@
 #include <array>
 #include <atomic>
 #include <cstddef>
-#include <cstdint>
-#include <functional>
 
+#include "operands/handle_hash.hpp"
 #include "operands/layout.hpp"
 
 namespace hnbc::detail {
@@ -28,18 +27,14 @@ class PredefinedLayouts {
   bool try_add(MPI_Datatype type, const Layout& layout) noexcept;
 
  private:
-  static constexpr int slot_bits = 9;
-  static constexpr std::size_t slot_count = 1 << slot_bits;
+  static constexpr std::size_t slot_count = 512;
 
   struct Slot {
     std::atomic<const Layout*> layout{nullptr};
     MPI_Datatype type{};
   };
 
-  /// Fibonacci hashing, since handles are aligned pointers in one library and bit fields in another.
-  static std::size_t home_of(MPI_Datatype type) noexcept {
-    return (std::hash<MPI_Datatype>{}(type)*std::uint64_t{0x9e3779b97f4a7c15}) >> (64 - slot_bits);
-  }
+  static std::size_t home_of(MPI_Datatype type) noexcept { return hash_of(type) % slot_count; }
 
   std::array<Slot, slot_count> slots_{};
   std::size_t used_ = 0;

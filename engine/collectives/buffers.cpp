@@ -25,14 +25,6 @@ const Layout& layout_named(MPI_Datatype type, const char* name, MPI_Comm quiet) 
   refuse(fault, "block " + std::to_string(block) + " of " + name, complaint);
 }
 
-/// An unsigned value from 2^63 on comes out negative, and is refused as that.
-std::int64_t integer_at(const Integers& integers, std::size_t position) {
-  const auto* bytes = static_cast<const std::byte*>(integers.data);
-  if (integers.element == Element::int32) return load<std::int32_t>(bytes + 4 * position);
-  if (integers.element == Element::uint32) return load<std::uint32_t>(bytes + 4 * position);
-  return load<std::int64_t>(bytes + 8 * position);
-}
-
 void check_table(std::size_t size, std::size_t wanted, const char* name, const char* table) {
   if (size == wanted) return;
   refuse(Fault::argument, name,
@@ -69,7 +61,8 @@ class ItemRow {
     return scattered_ == nullptr ? Place{base + low_} : Place{base, scattered_};
   }
   [[nodiscard]] Footprint footprint(std::uintptr_t base, std::size_t packed) const {
-    return {base + low_, scattered_ == nullptr ? packed : std::min<std::size_t>(packed, 1)};
+    return {base + low_, scattered_ == nullptr ? packed : std::min<std::size_t>(packed, 1),
+            scattered_ == nullptr};
   }
   /// Whether `count` items from `base` on lie within the first `limit` bytes.
   [[nodiscard]] bool within(std::uintptr_t base, std::int64_t count, std::size_t limit) const {
@@ -135,9 +128,17 @@ void cut_by_table(const Argument& buffer, const ItemRow& whole, Checked& checked
   }
   new (table + buffer.blocks.size()) View::Block{checked.bytes, {}};
   checked.view = View{table};
+  checked.footprint.whole &= checked.footprint.run == checked.bytes;
 }
 
 }  // namespace
+
+std::int64_t integer_at(const Integers& integers, std::size_t position) {
+  const auto* bytes = static_cast<const std::byte*>(integers.data);
+  if (integers.element == Element::int32) return load<std::int32_t>(bytes + 4 * position);
+  if (integers.element == Element::uint32) return load<std::uint32_t>(bytes + 4 * position);
+  return load<std::int64_t>(bytes + 8 * position);
+}
 
 BufferShape shape_of(const Memory& buffer, const char* name, MPI_Comm quiet) {
   if (buffer.address == MPI_IN_PLACE) [[unlikely]]
@@ -169,17 +170,14 @@ BufferShape shape_of(const Memory& buffer, const char* name, MPI_Comm quiet) {
   }
 }
 
-void check_addresses(const CachedProgram& cached, const Operands& operands) {
+bool check_addresses(const CachedProgram& cached, const Operands& operands) {
   const std::uintptr_t from = operands.input + cached.send.first_byte;
   const std::uintptr_t to = operands.output + cached.receive.first_byte;
   // No memory is ever mapped this low, so what lies there is a null pointer plus an offset.
   constexpr std::uintptr_t first_page = 4096;
   if (from < first_page && cached.send.run != 0) refuse(Fault::buffer, send_name, " is null");
   if (to < first_page && cached.receive.run != 0) refuse(Fault::buffer, receive_name, " is null");
-  if (std::max(from, to) < std::min(from + cached.send.run, to + cached.receive.run)) {
-    refuse(Fault::buffer, send_name,
-           " overlaps the receive buffer; to use one for both, pass hnbc::in_place");
-  }
+  return std::max(from, to) >= std::min(from + cached.send.run, to + cached.receive.run);
 }
 
 std::size_t block_count(Per per, Communicator& communicator) {

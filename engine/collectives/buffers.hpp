@@ -19,6 +19,9 @@ inline constexpr const char* receive_name = "the receive buffer";
 
 // Every call does these. Errors call the buffer `name`.
 
+/// An unsigned value from 2^63 on comes out negative, and is refused as that.
+[[nodiscard]] std::int64_t integer_at(const Integers& integers, std::size_t position);
+
 /// Looks up the buffer's datatype.
 [[nodiscard]] BufferShape shape_of(const Memory& buffer, const char* name, MPI_Comm quiet);
 
@@ -27,8 +30,9 @@ inline constexpr const char* receive_name = "the receive buffer";
 void read_blocks(const Tables& tables, Per per, Communicator& communicator, const char* name, MPI_Comm quiet,
                  std::vector<BlockShape>& blocks);
 
-/// Throws if a buffer is null, or if the two are sure to overlap. Buffers with gaps may interleave.
-void check_addresses(const CachedProgram& cached, const Operands& operands);
+/// Throws if a buffer is null. It answers false if the two are sure to overlap; those with gaps may
+/// interleave.
+[[nodiscard]] bool check_addresses(const CachedProgram& cached, const Operands& operands);
 
 // Only a call of a new shape does these.
 

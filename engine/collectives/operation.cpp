@@ -23,6 +23,30 @@ namespace {
   return core.block_shapes;
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_overlap() {
+  refuse(Fault::buffer, send_name,
+         " overlaps the receive buffer; to use one for both, pass hnbc::in_place or MPI_IN_PLACE");
+}
+
+/// Answers whether the buffers are apart.
+bool enter_addresses(const CachedProgram& cached, const Memory& send, const Memory& receive,
+                     Operands& operands) {
+  // A program that has one buffer names it as either side, and one that has none names its own memory.
+  operands.output =
+      cached.shape.receive.type != nullptr ? reinterpret_cast<std::uintptr_t>(receive.address) : 0;
+  operands.input =
+      cached.shape.send.type != nullptr ? reinterpret_cast<std::uintptr_t>(send.address) : operands.output;
+  return check_addresses(cached, operands);
+}
+
+/// Gives the address that stands for `input` in the copy.
+[[gnu::cold, gnu::noinline]] std::uintptr_t copy_aside(std::uintptr_t input, const Footprint& footprint,
+                                                       Holdings& holdings) {
+  std::byte* copy = holdings.allocate(footprint.run);
+  Place{input + footprint.first_byte}.read(copy, footprint.run);
+  return reinterpret_cast<std::uintptr_t>(copy) - footprint.first_byte;
+}
+
 }  // namespace
 
 Operation::Operation(Core& core, Communicator& communicator, const Call& call) : holdings{core.pool} {
@@ -45,7 +69,10 @@ Operation::Operation(Core& core, Communicator& communicator, const Call& call) :
   cached = communicator.programs.find(shape, blocks);
   if (cached == nullptr) [[unlikely]]
     cached = &compile_call(core, communicator, call, shape, blocks);
-  locate(*cached, call.send, call.receive, operands);
+  if (!enter_addresses(*cached, call.send, call.receive, operands)) [[unlikely]] {
+    if (call.overlap == Overlap::refuse || !cached->send.whole) refuse_overlap();
+    operands.input = copy_aside(operands.input, cached->send, holdings);
+  }
   if (call.owns_value) {
     const std::size_t bytes = cached->program->size;
     std::byte* values = holdings.allocate(2 * bytes);
@@ -56,12 +83,7 @@ Operation::Operation(Core& core, Communicator& communicator, const Call& call) :
 }
 
 void locate(const CachedProgram& cached, const Memory& send, const Memory& receive, Operands& operands) {
-  // A program that has one buffer names it as either side, and one that has none names its own memory.
-  operands.output =
-      cached.shape.receive.type != nullptr ? reinterpret_cast<std::uintptr_t>(receive.address) : 0;
-  operands.input =
-      cached.shape.send.type != nullptr ? reinterpret_cast<std::uintptr_t>(send.address) : operands.output;
-  check_addresses(cached, operands);
+  if (!enter_addresses(cached, send, receive, operands)) refuse_overlap();
 }
 
 [[gnu::noinline]] void refuse_communicator(const Call& call) {

@@ -54,7 +54,8 @@ ScheduledRequest& launch(Core& core, Communicator& communicator, Counter& serial
   }
   serials.advance();
   core.progress.launch(request);
-  core.report.count(program.signature, program.size);
+  if (core.settings.report) [[unlikely]]
+    core.report.count(program, communicator, core.topology);
   ++core.references;
   return request;
 }

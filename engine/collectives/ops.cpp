@@ -87,7 +87,8 @@ void* hold_op(const Op& op, const Memory& buffer, MPI_Comm quiet, Shape& shape, 
   if (op.form == Op::Form::predefined) return shape.op = static_cast<std::uint8_t>(op.predefined), nullptr;
   if (op.form == Op::Form::callable) return hold_callable(op, shape, holdings);
   const std::optional<Predefined> predefined = predefined_op(op.handle);
-  if (predefined) return shape.op = static_cast<std::uint8_t>(*predefined), nullptr;
+  if (predefined && op.form != Op::Form::by_mpi)
+    return shape.op = static_cast<std::uint8_t>(*predefined), nullptr;
   return hold_user_op(op, buffer, quiet, shape, holdings);
 }
 

@@ -20,6 +20,7 @@ constexpr std::chrono::seconds silent_wait{5};
 /// Polls for a while, and runs `on_end` under the lock if the request has ended.
 template <class OnEnd>
 bool poll_for(Core& core, ScheduledRequest& request, Caller caller, OnEnd on_end) {
+  const detail::Report::Stopwatch watch{core.settings.report ? &core.report : nullptr, request};
   bool worked = false;
   {
     const Core::Locked locked{core};

@@ -10,6 +10,9 @@
 
 namespace hnbc::detail {
 
+/// What to do about a send buffer that overlaps the receive buffer. Only a contiguous one can be copied.
+enum class Overlap : bool { refuse, copy_input };
+
 /// The arguments of a collective, with their C++ types erased. Nothing has checked them yet.
 struct Call {
   Collective collective;
@@ -20,6 +23,7 @@ struct Call {
   Memory send{};
   Memory receive{};
   Op op{};
+  Overlap overlap = Overlap::refuse;
 };
 
 /// What every collective's call has, apart from its buffers and its op.

@@ -65,7 +65,8 @@ struct Callable {
 
 /// Any op, with its type erased. A callable is still the caller's.
 struct Op {
-  enum class Form : std::uint8_t { none, predefined, handle, borrowed, callable };
+  /// `by_mpi` is a handle that the MPI library applies, even if it is a predefined one.
+  enum class Form : std::uint8_t { none, predefined, handle, borrowed, by_mpi, callable };
 
   Form form = Form::none;
   Predefined predefined{};
