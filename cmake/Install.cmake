@@ -4,8 +4,8 @@ include(CMakePackageConfigHelpers)
 set(generated ${PROJECT_BINARY_DIR}/package)
 
 # The library has to find an MPI that lives outside the loader's path.
-set_target_properties(hnbc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-install(TARGETS hnbc EXPORT hnbcTargets)
+set_target_properties(hnbc hnbc_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+install(TARGETS hnbc hnbc_mpi EXPORT hnbcTargets)
 install(DIRECTORY include/hnbc TYPE INCLUDE)
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/hnbc)
 

@@ -10,7 +10,7 @@ cores=$(OMP_NUM_THREADS='' nproc)
 # Prerequisites go by the names of their Debian packages.
 library_needs=(g++ cmake ninja-build pkgconf libboost-dev libhwy-dev libhwloc-dev)
 # shellcheck disable=SC2034 # used by the scripts
-test_needs=(git libgtest-dev)
+test_needs=(git libgtest-dev libcli11-dev)
 
 say() { printf '\n== %s\n' "$*"; }
 
@@ -51,6 +51,8 @@ is_present() {
     libhwloc-dev) has_header hwloc.h ;;
     libgtest-dev) has_header gtest/gtest.h ;;
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
+    libcli11-dev) has_header CLI/CLI.hpp ;;
+    python3-*) /usr/bin/python3 -c "import importlib.util as u; exit(not u.find_spec('${1#python3-}'))" ;;
     libopenmpi-dev) has_mpi openmpi ;;
     libmpich-dev) has_mpi mpich ;;
     mpi-default-dev) has_mpi default ;;

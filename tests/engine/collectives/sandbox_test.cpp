@@ -1,34 +1,15 @@
 // A rank that may not copy to or from other processes, as in many containers. A process cannot drop its
 // seccomp filter, so this is a program of its own.
 
-#include <linux/filter.h>
-#include <linux/seccomp.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
-
-#include <array>
-#include <cerrno>
-#include <cstddef>
-
 #include "pause.hpp"
 #include "support/engine_fixture.hpp"
+#include "support/seccomp.hpp"
 #include "trial.hpp"
 
 namespace hnbc::test {
 namespace {
 
 using enum Collective;
-
-bool give_up_single_copy() {
-  std::array<sock_filter, 5> rules{{BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_readv, 2, 0),
-                                    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_process_vm_writev, 1, 0),
-                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-                                    BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM)}};
-  const sock_fprog filter{rules.size(), rules.data()};
-  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
-         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
-}
 
 class Sandbox : public JobTest {
  protected:

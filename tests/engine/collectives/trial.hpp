@@ -26,6 +26,8 @@ class Trial {
   /// What the call is made with.
   [[nodiscard]] Arguments arguments();
 
+  /// Writes new input. Each start does that itself.
+  void fill();
   /// Makes a persistent request. Otherwise the first start() does.
   void init();
   /// Starts it on new input.
@@ -51,7 +53,6 @@ class Trial {
   [[nodiscard]] bool may_be_in_place() const;
   [[nodiscard]] bool input_is_in_receive_buffer() const { return sent_ && !send_; }
   [[nodiscard]] Words initial_receive_memory() const;
-  void fill();
   [[nodiscard]] testing::AssertionResult check_send(const Words& memory) const;
   [[nodiscard]] testing::AssertionResult check_receive(Words memory) const;
   [[nodiscard]] testing::AssertionResult in_context(testing::AssertionResult result, const char* where) const;

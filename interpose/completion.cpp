@@ -1,0 +1,300 @@
+// MPI's Test and Wait calls, on any mix of hnbc's requests and the library's.
+//
+// To the library a ticket's handle is a request that is not active, so it gets each array as it is and deals
+// with all but the active tickets.
+
+#include <mpi.h>
+
+#include <span>
+
+#include "interpose/progress.hpp"
+#include "interpose/service.hpp"
+#include "interpose/symbols.hpp"
+
+namespace hnbc::interpose {
+namespace {
+
+using detail::Waiter;
+
+Ticket* active_ticket(MPI_Request handle) {
+  const Service* service = Service::running();
+  Ticket* ticket = service == nullptr ? nullptr : service->tickets->find(handle);
+  return ticket != nullptr && ticket->active() ? ticket : nullptr;
+}
+
+/// One of Waiter's functions. From inside an op or a poll the engine cannot be asked, and the answer is no.
+bool has_ended(Ticket& ticket, bool (*ask)(RequestHandle&) = Waiter::advance) noexcept {
+  try {
+    return ask(ticket);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+/// What a call does to a request that has ended.
+enum class Effect : bool { look, complete };
+
+/// The first failure among the tickets of one call. Its handler runs once the call has done all else.
+class Outcome {
+ public:
+  /// Waits for the ticket, and gives its error class.
+  int take(Ticket& ticket, MPI_Request& handle, MPI_Status* status, Effect effect = Effect::complete) {
+    if (status != MPI_STATUS_IGNORE) *status = service_.empty_status;
+    if (effect == Effect::look) return MPI_SUCCESS;
+    int error_class = MPI_SUCCESS;
+    try {
+      ticket.wait();
+    } catch (...) {
+      error_class = note_failure(ticket);
+    }
+    if (ticket.use == Ticket::Use::once && !ticket.active()) {
+      handle = MPI_REQUEST_NULL;
+      service_.tickets->retire(ticket);
+    }
+    return error_class;
+  }
+
+  /// The same for a call with an array of statuses, of which `filled` hold others' already.
+  void take(Ticket& ticket, MPI_Request& handle, MPI_Status* statuses, int position, int filled,
+            Effect effect) {
+    if (statuses == MPI_STATUSES_IGNORE) return void(take(ticket, handle, MPI_STATUS_IGNORE, effect));
+    const bool failed_before = failed();
+    const int error_class = take(ticket, handle, statuses + position, effect);
+    // MPI sets these fields only if some request has failed.
+    for (int other = 0; failed() && !failed_before && other < filled; ++other)
+      statuses[other].MPI_ERROR = MPI_SUCCESS;
+    statuses[position].MPI_ERROR = error_class;
+  }
+
+  [[nodiscard]] int of_one() { return failed() ? service_.raise(blame_, error_class_) : MPI_SUCCESS; }
+  [[nodiscard]] int of_many() { return of_one() == MPI_SUCCESS ? MPI_SUCCESS : MPI_ERR_IN_STATUS; }
+
+ private:
+  [[nodiscard]] bool failed() const { return error_class_ != MPI_SUCCESS; }
+
+  [[gnu::cold, gnu::noinline]] int note_failure(const Ticket& ticket) {
+    const int error_class = Service::announce_error();
+    if (!failed()) error_class_ = error_class, blame_ = service_.tickets->blame_of(ticket);
+    return error_class;
+  }
+
+  Service& service_ = *Service::running();
+  int error_class_ = MPI_SUCCESS;
+  Blame blame_;
+};
+
+int conclude(Ticket& ticket, MPI_Request& handle, MPI_Status* status, Effect effect = Effect::complete) {
+  Outcome outcome;
+  outcome.take(ticket, handle, status, effect);
+  return outcome.of_one();
+}
+
+/// The array of one call. `library` is always the library's part of that call, on the whole array.
+class Requests {
+ public:
+  Requests(int count, const MPI_Request* handles, Effect effect = Effect::complete) : effect_{effect} {
+    const Service* service = Service::running();
+    if (service == nullptr || !service->tickets->any() || count <= 0 || handles == nullptr) return;
+    handles_ = {const_cast<MPI_Request*>(handles), static_cast<std::size_t>(count)};
+    for (MPI_Request handle : handles_) {
+      Ticket* ticket = service->tickets->find(handle);
+      if (first_ == nullptr && ticket != nullptr && ticket->active()) first_ = ticket;
+      mixed_ |= ticket == nullptr && handle != MPI_REQUEST_NULL;
+    }
+  }
+
+  /// Whether the library can make the call alone.
+  [[nodiscard]] bool without_tickets() const { return first_ == nullptr; }
+
+  /// For a call that goes round until something has ended. It may nap only if the library has no work.
+  Requests& waiting() { return turn_ = mixed_ ? Waiter::advance : Waiter::await, *this; }
+
+  template <class Library>
+  int wait_all(MPI_Status* statuses, Library library) {
+    if (mixed_) {
+      if (const int code = library(); code != MPI_SUCCESS) return leave_pending(statuses), code;
+    } else if (statuses != MPI_STATUSES_IGNORE) {
+      std::fill_n(statuses, handles_.size(), Service::running()->empty_status);
+    }
+    return take_all(statuses);
+  }
+
+  template <class Library>
+  int test_all(int* flag, MPI_Status* statuses, Library library) {
+    if (without_tickets() || flag == nullptr) return poll_once(), library();
+    if (any_ticket([](int /*position*/, Ticket& ticket) { return !has_ended(ticket); }))
+      return *flag = 0, let_library_work();
+    if (const int code = library(); code != MPI_SUCCESS) return *flag = 0, leave_pending(statuses), code;
+    return *flag != 0 ? take_all(statuses) : MPI_SUCCESS;
+  }
+
+  template <class Library>
+  int test_any(int* index, int* flag, MPI_Status* status, Library library) {
+    if (without_tickets() || index == nullptr || flag == nullptr) return poll_once(), library();
+    has_ended(*first_, turn_);
+    *index = MPI_UNDEFINED;
+    *flag = any_ticket([&](int position, Ticket& ticket) {
+      return has_ended(ticket, Waiter::ended) && (*index = position, true);
+    });
+    if (*flag != 0) return conclude(*active_ticket(handles_[*index]), handles_[*index], status, effect_);
+    const int code = mixed_ ? library() : MPI_SUCCESS;
+    *flag = *index != MPI_UNDEFINED;
+    return code;
+  }
+
+  template <class Library>
+  int test_some(int* count, int* indices, MPI_Status* statuses, Library library) {
+    if (without_tickets() || count == nullptr || indices == nullptr) return poll_once(), library();
+    has_ended(*first_, turn_);
+    *count = 0;
+    if (const int code = mixed_ ? library() : MPI_SUCCESS; code != MPI_SUCCESS) return code;
+    if (*count == MPI_UNDEFINED) *count = 0;
+    Outcome outcome;
+    any_ticket([&](int position, Ticket& ticket) {
+      if (!has_ended(ticket, Waiter::ended)) return false;
+      outcome.take(ticket, handles_[position], statuses, *count, *count, effect_);
+      indices[(*count)++] = position;
+      return false;
+    });
+    return outcome.of_many();
+  }
+
+ private:
+  /// Goes through the active tickets until `visit` answers true.
+  template <class Visit>
+  bool any_ticket(Visit visit) {
+    for (int position = 0; position < std::ssize(handles_); ++position) {
+      Ticket* ticket = active_ticket(handles_[position]);
+      if (ticket != nullptr && visit(position, *ticket)) return true;
+    }
+    return false;
+  }
+
+  int take_all(MPI_Status* statuses) {
+    Outcome outcome;
+    any_ticket([&](int position, Ticket& ticket) {
+      return outcome.take(ticket, handles_[position], statuses, position, static_cast<int>(handles_.size()),
+                          effect_),
+             false;
+    });
+    return outcome.of_many();
+  }
+
+  /// After one of the library's requests has failed.
+  void leave_pending(MPI_Status* statuses) {
+    if (statuses == MPI_STATUSES_IGNORE) return;
+    any_ticket([&](int position, Ticket& /*ticket*/) {
+      return statuses[position].MPI_ERROR = MPI_ERR_PENDING, false;
+    });
+  }
+
+  /// It completes none of its requests.
+  [[nodiscard]] int let_library_work() const {
+    int found = 0;
+    if (!mixed_) return MPI_SUCCESS;
+    return HNBC_LIBRARY(MPI_Iprobe)(MPI_ANY_SOURCE, MPI_ANY_TAG, Service::running()->core->quiet_comm(),
+                                    &found, MPI_STATUS_IGNORE);
+  }
+
+  Effect effect_;
+  std::span<MPI_Request> handles_;
+  Ticket* first_ = nullptr;  ///< among the active tickets
+  bool mixed_ = false;       ///< whether any request is the library's
+  bool (*turn_)(RequestHandle&) = Waiter::advance;
+};
+
+template <class Library>
+int test_one(MPI_Request* request, int* flag, MPI_Status* status, Effect effect, Library library) {
+  Ticket* ticket = request == nullptr || flag == nullptr ? nullptr : active_ticket(*request);
+  if (ticket == nullptr) return poll_once(), library();
+  *flag = has_ended(*ticket);
+  return *flag != 0 ? conclude(*ticket, *request, status, effect) : MPI_SUCCESS;
+}
+
+int wait_one(MPI_Request* request, MPI_Status* status) {
+  Ticket* ticket = request == nullptr ? nullptr : active_ticket(*request);
+  return ticket == nullptr ? wait_for_library(request, status) : conclude(*ticket, *request, status);
+}
+
+int wait_all(int count, MPI_Request* handles, MPI_Status* statuses) {
+  const auto library = [&] {
+    return poll_or_block(
+        [&](int& done) { return HNBC_LIBRARY(MPI_Testall)(count, handles, &done, statuses); },
+        [&] { return HNBC_LIBRARY(MPI_Waitall)(count, handles, statuses); });
+  };
+  Requests requests{count, handles};
+  return requests.without_tickets() ? library() : requests.wait_all(statuses, library);
+}
+
+/// Repeats `test(requests, done)` until it is done, unless the library can wait by itself.
+template <class Test, class Block>
+int wait_by_testing(Requests requests, Test test, Block block) {
+  if (requests.without_tickets())
+    return poll_or_block([&](int& done) { return test(requests, done); }, block);
+  int code = MPI_SUCCESS;
+  for (int done = 0; code == MPI_SUCCESS && done == 0;) code = test(requests.waiting(), done);
+  return code;
+}
+
+int wait_any(int count, MPI_Request* handles, int* index, MPI_Status* status) {
+  const auto test = [&](Requests& requests, int& done) {
+    return requests.test_any(index, &done, status,
+                             [&] { return HNBC_LIBRARY(MPI_Testany)(count, handles, index, &done, status); });
+  };
+  return wait_by_testing({count, handles}, test,
+                         [&] { return HNBC_LIBRARY(MPI_Waitany)(count, handles, index, status); });
+}
+
+int wait_some(int count, MPI_Request* handles, int* ended, int* indices, MPI_Status* statuses) {
+  const auto test = [&](Requests& requests, int& done) {
+    const int code = requests.test_some(ended, indices, statuses, [&] {
+      return HNBC_LIBRARY(MPI_Testsome)(count, handles, ended, indices, statuses);
+    });
+    done = code == MPI_SUCCESS && *ended != 0;
+    return code;
+  };
+  return wait_by_testing({count, handles}, test, [&] {
+    return HNBC_LIBRARY(MPI_Waitsome)(count, handles, ended, indices, statuses);
+  });
+}
+
+}  // namespace
+}  // namespace hnbc::interpose
+
+using namespace hnbc::interpose;
+
+HNBC_FORWARD(MPI_Wait, 2, wait_one)
+HNBC_FORWARD(MPI_Waitall, 3, wait_all)
+HNBC_FORWARD(MPI_Waitany, 4, wait_any)
+HNBC_FORWARD(MPI_Waitsome, 5, wait_some)
+
+/// A call on an array, as the member of Requests that takes the arguments `...`.
+#define HNBC_TEST_MANY(Name, arity, effect, member, ...)                                               \
+  HNBC_DEFINE(Name, arity) {                                                                           \
+    return Requests{a0, a1, effect}.member(__VA_ARGS__,                                                \
+                                           [&] { return HNBC_LIBRARY(Name)(HNBC_ARGUMENTS(arity)); }); \
+  }
+
+HNBC_DEFINE(MPI_Test, 3) {
+  return test_one(a0, a1, a2, Effect::complete, [&] { return HNBC_LIBRARY(MPI_Test)(a0, a1, a2); });
+}
+HNBC_TEST_MANY(MPI_Testall, 4, Effect::complete, test_all, a2, a3)
+HNBC_TEST_MANY(MPI_Testany, 5, Effect::complete, test_any, a2, a3, a4)
+HNBC_TEST_MANY(MPI_Testsome, 5, Effect::complete, test_some, a2, a3, a4)
+
+HNBC_DEFINE(MPI_Request_get_status, 3) {
+  return test_one(&a0, a1, a2, Effect::look,
+                  [&] { return HNBC_LIBRARY(MPI_Request_get_status)(a0, a1, a2); });
+}
+#if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
+HNBC_TEST_MANY(MPI_Request_get_status_all, 4, Effect::look, test_all, a2, a3)
+HNBC_TEST_MANY(MPI_Request_get_status_any, 5, Effect::look, test_any, a2, a3, a4)
+HNBC_TEST_MANY(MPI_Request_get_status_some, 5, Effect::look, test_some, a2, a3, a4)
+#endif
+
+#if MPICH_NUMVERSION >= 40300000
+HNBC_DEFINE(MPIX_Request_is_complete, 1) {
+  Ticket* ticket = active_ticket(a0);
+  return ticket != nullptr ? has_ended(*ticket) : HNBC_LIBRARY(MPIX_Request_is_complete)(a0);
+}
+#endif

@@ -1,0 +1,118 @@
+// The calls that start requests, and that free what a request may still need.
+
+#include <mpi.h>
+
+#include "engine/errors.hpp"
+#include "interpose/service.hpp"
+#include "interpose/symbols.hpp"
+
+namespace hnbc::interpose {
+namespace {
+
+Ticket* ticket_at(const MPI_Request* request) {
+  const Service* service = Service::running();
+  return service == nullptr || request == nullptr ? nullptr : service->tickets->find(*request);
+}
+
+/// Runs `action`, whose errors go to the handler of the ticket's communicator.
+template <class Action>
+int on_ticket(Ticket& ticket, Action action) {
+  Service& service = *Service::running();
+  return reporting_to(service, ticket, [&] {
+    if (ticket.use == Ticket::Use::none)
+      detail::refuse(Fault::request, "the request", " has been completed or freed");
+    action(*service.tickets);
+  });
+}
+
+int start(MPI_Request* request) {
+  Ticket* ticket = ticket_at(request);
+  if (ticket == nullptr) return HNBC_LIBRARY(MPI_Start)(request);
+  return on_ticket(*ticket, [&](Tickets& /*tickets*/) {
+    if (ticket->use != Ticket::Use::persistent)
+      detail::refuse(Fault::request, "the request", " is not persistent");
+    ticket->start();
+  });
+}
+
+int start_all(int count, MPI_Request* requests) {
+  bool any = false;
+  for (int position = 0; requests != nullptr && position < count && !any; ++position)
+    any = ticket_at(requests + position) != nullptr;
+  if (!any) return HNBC_LIBRARY(MPI_Startall)(count, requests);
+  int code = MPI_SUCCESS;
+  for (int position = 0; position < count && code == MPI_SUCCESS; ++position)
+    code = start(requests + position);
+  return code;
+}
+
+int free_request(MPI_Request* request) {
+  Ticket* ticket = ticket_at(request);
+  if (ticket == nullptr) return HNBC_LIBRARY(MPI_Request_free)(request);
+  return on_ticket(*ticket, [&](Tickets& tickets) {
+    ticket->active() ? tickets.abandon(*ticket) : tickets.retire(*ticket);
+    *request = MPI_REQUEST_NULL;
+  });
+}
+
+int cancel(MPI_Request* request) {
+  Ticket* ticket = ticket_at(request);
+  if (ticket == nullptr) return HNBC_LIBRARY(MPI_Cancel)(request);
+  return on_ticket(*ticket, [](Tickets& /*tickets*/) {
+    detail::refuse(Fault::request, "a collective", " cannot be cancelled");
+  });
+}
+
+int free_op(MPI_Op* op) {
+  Service* service = Service::running();
+  if (service == nullptr || op == nullptr || !service->tickets->ops.put_off_freeing(*op))
+    return HNBC_LIBRARY(MPI_Op_free)(op);
+  *op = MPI_OP_NULL;
+  return MPI_SUCCESS;
+}
+
+int free_comm(MPI_Comm* comm) {
+  Service* service = Service::running();
+  if (service != nullptr && comm != nullptr && service->tickets->any()) {
+    const int code = reporting_to(*service, *comm, [&] { service->tickets->outlive(*comm); });
+    if (code != MPI_SUCCESS) return code;
+  }
+  return HNBC_LIBRARY(MPI_Comm_free)(comm);
+}
+
+#if defined(OPEN_MPI)
+/// Open MPI mixes up the steps of MPI_Comm_idup with non-blocking collectives that follow it. The program may
+/// follow it with a blocking one, which must not bring the engine's handshake along.
+template <class Library>
+int after_handshake(MPI_Comm comm, Library library) {
+  Service* service = Service::running();
+  const int code = service == nullptr ? MPI_SUCCESS : reporting_to(*service, comm, [&] {
+    service->if_covered(comm, [&](detail::Communicator& communicator) {
+      service->core->communicators.introduce(communicator);
+    });
+  });
+  return code == MPI_SUCCESS ? library() : code;
+}
+#endif
+
+}  // namespace
+}  // namespace hnbc::interpose
+
+HNBC_FORWARD(MPI_Start, 1, start)
+HNBC_FORWARD(MPI_Startall, 2, start_all)
+HNBC_FORWARD(MPI_Request_free, 1, free_request)
+HNBC_FORWARD(MPI_Cancel, 1, cancel)
+HNBC_FORWARD(MPI_Op_free, 1, free_op)
+HNBC_FORWARD(MPI_Comm_free, 1, free_comm)
+
+#if defined(OPEN_MPI)
+HNBC_DEFINE(MPI_Comm_idup, 3) {
+  return hnbc::interpose::after_handshake(a0, [&] { return HNBC_LIBRARY(MPI_Comm_idup)(HNBC_ARGUMENTS(3)); });
+}
+#if OMPI_MAJOR_VERSION >= 5
+HNBC_DEFINE(MPI_Comm_idup_with_info, 4) {
+  return hnbc::interpose::after_handshake(
+      a0, [&] { return HNBC_LIBRARY(MPI_Comm_idup_with_info)(HNBC_ARGUMENTS(4)); });
+}
+#endif
+#endif

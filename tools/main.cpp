@@ -1,0 +1,32 @@
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+#include <iostream>
+
+#include "tools/commands.hpp"
+
+int main(int argc, char** argv) try {
+  namespace tools = hnbc::tools;
+  CLI::App app{"Fast MPI collectives, for programs that know nothing of them.", "hnbc"};
+  app.set_version_flag("--version", "hnbc " HNBC_VERSION);
+  app.require_subcommand(1);
+  app.failure_message(CLI::FailureMessage::help);
+  int status = EXIT_SUCCESS;
+
+  std::vector<std::string> command;
+  CLI::App& run =
+      *app.add_subcommand("run", "Run an MPI program on hnbc: mpiexec -n 4 hnbc run -- program args");
+  run.positionals_at_end()->add_option("program", command, "The program and its arguments")->required();
+  // They are taken as they were typed, since CLI11 reads "[a,b]" as two.
+  run.callback([&] { status = tools::run({argv + argc - run.parse_order().size(), argv + argc}); });
+
+  app.add_subcommand("doctor", "Say which MPI this build is for, and what works on this host")->callback([&] {
+    status = tools::doctor();
+  });
+
+  CLI11_PARSE(app, argc, argv);
+  return status;
+} catch (const std::exception& error) {
+  const std::string_view message = error.what();
+  std::cerr << (message.starts_with("hnbc: ") ? "" : "hnbc: ") << message << '\n';
+  return EXIT_FAILURE;
+}
