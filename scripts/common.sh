@@ -52,7 +52,8 @@ is_present() {
     libgtest-dev) has_header gtest/gtest.h ;;
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
     libcli11-dev) has_header CLI/CLI.hpp ;;
-    python3-*) /usr/bin/python3 -c "import importlib.util as u; exit(not u.find_spec('${1#python3-}'))" ;;
+    python3-*) dpkg-query --show --showformat='${Status}' "$1" 2>/dev/null | grep -q 'ok installed' ;;
+    lammps) has_command lmp ;;
     libopenmpi-dev) has_mpi openmpi ;;
     libmpich-dev) has_mpi mpich ;;
     mpi-default-dev) has_mpi default ;;

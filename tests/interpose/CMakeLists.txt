@@ -6,6 +6,9 @@ target_link_libraries(interpose_test PRIVATE hnbc::mpi hnbc_collectives_fixture 
 set_target_properties(interpose_test PROPERTIES UNITY_BUILD ${HNBC_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(interpose_test PRIVATE -O0)
 
+# All that the tests of this folder need.
+add_custom_target(interpose_tests DEPENDS interpose_test)
+
 # interpose_test(<name> <ranks> <gtest filter> [VAR=value ...])
 function(interpose_test name ranks filter)
   hnbc_mpi_test(interpose_${name} interpose_test RANKS ${ranks} ARGS --gtest_filter=${filter} ENV HNBC_REPORT=1 ${ARGN})
@@ -29,7 +32,7 @@ if(NOT HNBC_ON_MPICH OR HNBC_CROWDED_TESTS)
   endforeach()
 endif()
 
-# Debian's MPICH 4 and Open MPI 5 cannot spawn everywhere.
+# Debian's MPICH 4 cannot spawn, and neither can Open MPI 5 from conda-forge.
 if(MPI_CXX_LIBRARY_VERSION_STRING MATCHES "^(Open MPI v4|MPICH Version:[ \t]+[5-9])")
   interpose_test(jobs 2 DropInJobs.*)
   set_tests_properties(interpose_jobs PROPERTIES FAIL_REGULAR_EXPRESSION "served 0 |handed 0 ")
@@ -55,6 +58,7 @@ target_include_directories(interpose_without PRIVATE ..)
 foreach(target program without profiler gpu_driver start_in_c)
   hnbc_configure(interpose_${target})
   target_link_libraries(interpose_${target} PRIVATE MPI::MPI_CXX)
+  add_dependencies(interpose_tests interpose_${target} hnbc_command)
 endforeach()
 
 # preload_test(<case> [VAR=value ...]); see ./check.
@@ -92,6 +96,7 @@ if(MPI_Fortran_HAVE_F08_MODULE)
     target_compile_options(program_${name} PRIVATE $<$<Fortran_COMPILER_ID:GNU>:-fallow-argument-mismatch -w>)
     target_link_libraries(program_${name} PRIVATE ${ARGN} MPI::MPI_Fortran)
     set_target_properties(program_${name} PROPERTIES Fortran_MODULE_DIRECTORY ${name} LINKER_LANGUAGE Fortran)
+    add_dependencies(interpose_tests program_${name})
   endfunction()
   fortran_program(mpif_h MPIF_H)
   fortran_program(mpi MPI)
