@@ -3,3 +3,6 @@ find_package(benchmark REQUIRED)
 add_executable(hnbc_bench allreduce.cpp collectives.cpp engine.cpp harness.cpp situations.cpp)
 hnbc_configure(hnbc_bench)
 target_link_libraries(hnbc_bench PRIVATE hnbc::hnbc benchmark::benchmark)
+
+add_executable(hnbc_wire wire.cpp)
+hnbc_configure(hnbc_wire)

@@ -57,6 +57,7 @@ is_present() {
     libopenmpi-dev) has_mpi openmpi ;;
     libmpich-dev) has_mpi mpich ;;
     mpi-default-dev) has_mpi default ;;
+    iproute2) has_command ip ;;
     *) has_command "$1" ;;
   esac
 }
