@@ -18,7 +18,7 @@
 namespace hnbc::bench {
 namespace {
 
-enum class Form { plain, in_place, persistent, inter };
+enum class Form { plain, in_place, persistent, inter, across_hosts };
 
 /// A buffer of blocks, with its tables as both interfaces want them.
 struct Side {
@@ -86,6 +86,29 @@ struct Case {
   [[nodiscard]] Buffer<const void> sent() const { return buffer(send(), std::ssize(in.data), MPI_DOUBLE); }
 };
 
+/// A copy of MPI_COMM_WORLD on which Open MPI prefers one of its components. It is left to MPI_Finalize.
+MPI_Comm preferring(const char* component) {
+  MPI_Info info = MPI_INFO_NULL;
+  MPI_Info_create(&info);
+  MPI_Info_set(info, "ompi_comm_coll_preference", component);
+  MPI_Comm made = MPI_COMM_NULL;
+  MPI_Comm_dup_with_info(MPI_COMM_WORLD, info, &made);
+  MPI_Info_free(&info);
+  return made;
+}
+
+MPI_Comm han() {
+  static MPI_Comm comm = preferring("han");
+  return comm;
+}
+
+MPI_Comm adapt() {
+  static MPI_Comm comm = preferring("adapt");
+  return comm;
+}
+
+bool adapt_has(std::string_view collective) { return collective == "bcast" || collective == "reduce"; }
+
 #define SPREAD(...) __VA_ARGS__
 /// Enters the contenders of one collective, given its arguments for hnbc and for MPI, less the communicator.
 #define CONTEND(name, Name, ours, theirs)                                                                  \
@@ -99,6 +122,14 @@ struct Case {
         {"hnbc", [&c] { i##name(SPREAD ours c.comm).wait(); }},                                            \
         {"mpi", [&c] { start_and_wait([&c](MPI_Request* r) { MPI_I##name(SPREAD theirs c.comm, r); }); }}, \
         {"mpi_blocking", [&c] { MPI_##Name(SPREAD theirs c.comm); }}};                                     \
+  }                                                                                                        \
+  if (c.form == Form::across_hosts) {                                                                      \
+    c.contenders.back() = {"han_blocking", [&c] { MPI_##Name(SPREAD theirs han()); }};                     \
+    if (adapt_has(#name)) {                                                                                \
+      c.contenders.push_back(                                                                              \
+          {"adapt",                                                                                        \
+           [&c] { start_and_wait([&c](MPI_Request* r) { MPI_I##name(SPREAD theirs adapt(), r); }); }});    \
+    }                                                                                                      \
   }
 
 /// Cuts the two buffers into blocks of n items each, or of n and n + 1 in turn.
@@ -240,6 +271,7 @@ Job job_for(const Row& row, Form form, std::size_t bytes) {
 
   Job job{.contenders = c->contenders,
           .calls_per_round = calls_for(bytes * static_cast<std::size_t>(world_size() / 2))};
+  if (form == Form::across_hosts) job.calls_per_round = (job.calls_per_round + 2) / 3;
   job.prepare = [c](int call) { std::ranges::fill(c->in_place ? c->out.data : c->in.data, call + c->rank); };
   job.check = [c](int call) {
     bool right = true;
@@ -269,6 +301,7 @@ void add_collective_races() {
              : (row.traits & on_ring) != 0 ? "neighbours"
                                            : "others",
              row, Form::plain);
+    if ((row.traits & headline) != 0 && spans_hosts()) add_form("hosts", row, Form::across_hosts);
     if ((row.traits & has_in_place) != 0) add_form("in_place", row, Form::in_place);
     if ((row.traits & headline) != 0) add_form("persistent", row, Form::persistent);
     if ((row.traits & has_inter) != 0 && world_size() % 2 == 0) add_form("inter", row, Form::inter);

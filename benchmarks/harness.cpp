@@ -118,6 +118,18 @@ int world_size() {
   return size;
 }
 
+bool spans_hosts() {
+  static const bool spans = [] {
+    MPI_Comm host = MPI_COMM_NULL;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &host);
+    int size = 0;
+    MPI_Comm_size(host, &size);
+    MPI_Comm_free(&host);
+    return size != world_size();
+  }();
+  return spans;
+}
+
 Engine& world_engine() { return *engine; }
 
 }  // namespace hnbc::bench

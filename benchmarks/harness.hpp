@@ -24,6 +24,8 @@ void add_peak_memory(const std::string& cell, std::function<Job()> make_job);
 
 [[nodiscard]] int world_rank();
 [[nodiscard]] int world_size();
+/// Collective the first time.
+[[nodiscard]] bool spans_hosts();
 [[nodiscard]] Engine& world_engine();
 
 /// Makes an MPI call that starts a request, and waits for that.

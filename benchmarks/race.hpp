@@ -28,6 +28,8 @@ struct Job {
   /// Reads all the output, and answers whether it is right.
   std::function<bool(int call)> check = [](int /*call*/) { return true; };
   int calls_per_round = 100;
+  /// How many of each call's slowest ranks do not count.
+  int excused_ranks = 0;
 };
 
 /// How many calls make a round of some milliseconds.
@@ -45,8 +47,18 @@ class Race {
       for (int warm_up = 0; warm_up <= job_.calls_per_round / 4; ++warm_up) time(contender);
       std::vector<double> round(static_cast<std::size_t>(job_.calls_per_round));
       for (double& seconds : round) seconds = time(contender);
-      MPI_Allreduce(MPI_IN_PLACE, round.data(), job_.calls_per_round, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
-      times_[which].insert(times_[which].end(), round.begin(), round.end());
+      for (int excused = 0;; ++excused) {
+        std::vector<double> slowest(round.size());
+        MPI_Allreduce(round.data(), slowest.data(), job_.calls_per_round, MPI_DOUBLE, MPI_MAX,
+                      MPI_COMM_WORLD);
+        if (excused == job_.excused_ranks) {
+          times_[which].insert(times_[which].end(), slowest.begin(), slowest.end());
+          break;
+        }
+        for (std::size_t call = 0; call < round.size(); ++call) {
+          if (round[call] == slowest[call]) round[call] = 0;
+        }
+      }
     }
   }
 

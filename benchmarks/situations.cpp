@@ -1,7 +1,8 @@
-// Derived datatypes, users' ops, new communicators, changing sizes and absent peers.
+// Derived datatypes, users' ops, new communicators, changing sizes, and absent and late peers.
 
 #include <chrono>
 #include <memory>
+#include <thread>
 #include <vector>
 
 #include "harness.hpp"
@@ -171,6 +172,26 @@ void add_absences(int waiter) {
       });
 }
 
+/// The last rank starts a bcast 10 ms late. It and the one rank that sends to it are excused.
+Job with_late_receiver(std::size_t bytes) {
+  const auto data = std::make_shared<Data>(0, bytes / sizeof(double));
+  Data& d = *data;
+  const auto oversleep = [late = world_rank() == world_size() - 1] {
+    if (late) std::this_thread::sleep_for(std::chrono::milliseconds{10});
+  };
+  const auto ours = [&d] { ibcast(d.out, 0, MPI_COMM_WORLD).wait(); };
+  const auto theirs = [&d](MPI_Request* r) {
+    MPI_Ibcast(d.out.data(), static_cast<int>(d.out.size()), MPI_DOUBLE, 0, MPI_COMM_WORLD, r);
+  };
+  return {.contenders = {{"hnbc", [=] { oversleep(), ours(); }},
+                         {"none_late", ours},
+                         {"mpi", [=] { oversleep(), start_and_wait(theirs); }}},
+          .prepare = [data](int call) { std::ranges::fill(data->out, world_rank() == 0 ? call : -1); },
+          .check = [data](int call) { return std::ranges::count(data->out, call) == std::ssize(data->out); },
+          .calls_per_round = 3,
+          .excused_ranks = 2};
+}
+
 }  // namespace
 
 void add_situation_races() {
@@ -182,6 +203,10 @@ void add_situation_races() {
   }
   add_race("new_communicator", "8", on_new_communicator);
   add_race("changing_sizes", "8_to_320", with_changing_sizes, changing_sizes);
+  for (const std::size_t bytes : {8, 64 << 10, 1 << 20, 4 << 20, 16 << 20}) {
+    if (world_size() > 2)
+      add_race("late", std::to_string(bytes), [bytes] { return with_late_receiver(bytes); });
+  }
   add_absences(0);
   add_absences(world_size() - 1);
 }

@@ -2,8 +2,8 @@
 //
 //   hnbc_wire MICROSECONDS FROM TO [FROM TO]...
 //
-// It makes each pair of network interfaces, and then carries frames between them in the background. Those that
-// leave FROM are delayed, and those that come back are not.
+// It makes each pair of network interfaces, and then carries frames between them in the background. Those
+// that leave FROM are delayed, and those that come back are not.
 
 #include <fcntl.h>
 #include <linux/if_tun.h>

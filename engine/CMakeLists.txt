@@ -4,9 +4,10 @@ hnbc_layer(engine
     collectives/persistent_request.cpp collectives/request.cpp collectives/to_mpi.cpp
     binding.cpp communicators.cpp core.cpp engine.cpp errors.cpp mailroom.cpp progress.cpp progress_arrivals.cpp
     progress_failure.cpp neighbours.cpp registry.cpp relay.cpp report.cpp settings.cpp takeovers.cpp
-    mpi_name.cpp task_runner.cpp
+    mpi_name.cpp task_runner.cpp task_runner_laggards.cpp
     topology/host.cpp topology/machine.cpp topology/survey.cpp
-    transport/arena.cpp transport/messages.cpp transport/shared_memory.cpp transport/single_copy.cpp
+    transport/arena.cpp transport/message_link.cpp transport/messages.cpp transport/shared_memory.cpp
+    transport/single_copy.cpp
   USES hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc ${CMAKE_DL_LIBS})
 
 set_target_properties(hnbc_engine PROPERTIES UNITY_BUILD ${HNBC_UNITY} UNITY_BUILD_BATCH_SIZE 0)

@@ -8,7 +8,7 @@
 namespace hnbc::detail {
 namespace {
 
-/// As long as the longest fragment of any link.
+/// Long enough to make the cost of a turn small, and short enough for its bytes to stay in the cache.
 constexpr std::size_t chunks_per_turn = 4;
 
 /// An array in a program's holdings that is filled from the front, one task's share after the other.
@@ -166,7 +166,13 @@ void bind_tasks(Program& program, const Binding& binding, const Communicator& co
   program.tasks = tasks.take();
   program.inlet_count = plan.inlets.size();
   program.outlet_count = plan.outlets.size();
-  if (communicator.ready() && !communicator.broken) address_outlets(program, communicator);
+  address_outlets_if_ready(program, communicator);
+}
+
+bool address_outlets_if_ready(Program& program, const Communicator& communicator) noexcept {
+  if (!program.addressed && communicator.ready() && !communicator.broken)
+    address_outlets(program, communicator);
+  return program.addressed;
 }
 
 [[gnu::noinline]] void address_outlets(Program& program, const Communicator& communicator) noexcept {

@@ -29,5 +29,7 @@ void bind_tasks(Program& program, const Binding& binding, const Communicator& co
 
 /// Completes the labels of a program's outlets, once its communicator is ready.
 void address_outlets(Program& program, const Communicator& communicator) noexcept;
+/// Does that if it is due and the handshake has succeeded, and answers whether the labels are complete.
+bool address_outlets_if_ready(Program& program, const Communicator& communicator) noexcept;
 
 }  // namespace hnbc::detail

@@ -7,13 +7,10 @@
 namespace hnbc::detail {
 namespace {
 
-/// Between nodes a fragment is longer, since each costs an MPI message.
-constexpr std::size_t chunks_per_message = 4;
-
 std::unique_ptr<Messages> messages_if_needed(MPI_Comm comm, const Topology& topology,
                                              const Settings& settings) {
   if (topology.node_count() == 1) return nullptr;
-  return std::make_unique<Messages>(comm, chunks_per_message * settings.chunk_bytes);
+  return std::make_unique<Messages>(comm, settings.chunk_bytes);
 }
 
 }  // namespace

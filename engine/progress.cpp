@@ -124,7 +124,7 @@ void Progress::linger(ScheduledRequest& request) noexcept {
 [[gnu::noinline]] bool Progress::run_lingering() {
   ScheduledRequest& request = lingering_.front();
   request.unlink();
-  if (!may_end(request) || (request.error && !send_notices(request))) {
+  if (!may_end(request) || (request.error && (!send_notices(request) || awaits_bodies(request)))) {
     return lingering_.push_back(request), false;
   }
   request.lingering = false;
@@ -134,9 +134,10 @@ void Progress::linger(ScheduledRequest& request) noexcept {
   return true;
 }
 
-void Progress::sent(ScheduledRequest& owner) noexcept {
+bool Progress::let_go(ScheduledRequest& owner) noexcept {
   --owner.unfinished;
   end_if_finished(owner);
+  return pending();
 }
 
 void Progress::end_if_finished(ScheduledRequest& request) noexcept {

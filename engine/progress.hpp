@@ -29,7 +29,8 @@ class Progress final : private Receiver {
 
  private:
   bool accept(Fragment& fragment) override;
-  void sent(ScheduledRequest& owner) noexcept override;
+  Landing landing_for(const Envelope& envelope, std::size_t position) noexcept override;
+  bool let_go(ScheduledRequest& owner) noexcept override;
 
   void hold_or_drop(Fragment& fragment);
   void collect_mail(ScheduledRequest& request, Mailbox& mailbox) noexcept;
@@ -46,12 +47,11 @@ class Progress final : private Receiver {
   bool run_takeover();
   void end_if_finished(ScheduledRequest& request) noexcept;
 
-  /// Who found the fault. Only that rank tells the others.
-  enum class Finder : bool { this_rank, other_rank };
-  void fail(ScheduledRequest& request, const Error& error, Finder finder = Finder::this_rank) noexcept;
+  void fail(ScheduledRequest& request, const Error& error) noexcept;
   void fail_behind_stuck_link(const Error& error) noexcept;
   void take_notice(ScheduledRequest& request, const Fragment& notice);
   [[nodiscard]] bool send_notices(ScheduledRequest& request);
+  [[nodiscard]] static bool awaits_bodies(ScheduledRequest& request);
   void linger(ScheduledRequest& request) noexcept;
 
   Pool& pool_;
@@ -62,7 +62,8 @@ class Progress final : private Receiver {
   Takeovers takeovers_{runner_};
   NameTable<ScheduledRequest> by_name_;
   Queue<ScheduledRequest> running_;
-  /// Requests with no task left that still wait for a handshake, or for room to tell of their failure.
+  /// Requests with no task left that still wait for a handshake or, having failed, for room to tell of that
+  /// and for the bodies that they have granted.
   Queue<ScheduledRequest> lingering_;
 };
 

@@ -35,6 +35,20 @@ inline Match<Id> match_with_size(ScheduledRequest& request, const Label& label) 
   return found;
 }
 
+/// The inlet that a label names, if there is one, whether or not the ranks agree on the rest.
+std::optional<InletId> inlet_named(const ScheduledRequest& request, const Label& label) {
+  return find_port<InletId>(request.plan().inlets, {label.sender, label.ordinal});
+}
+
+/// The task, or the follower of it, that sends to the outlet now.
+TaskState& sender_of(const Match<OutletId>& outlet) {
+  const auto is_it = [&](const BoundOutlet& bound) { return bound.id == outlet.id; };
+  for (TaskState* follower = outlet.state.follower; follower != nullptr; follower = follower->follower) {
+    if (std::ranges::any_of(follower->task->outlets, is_it)) return *follower;
+  }
+  return outlet.state;
+}
+
 }  // namespace
 
 [[gnu::flatten]] bool Progress::accept(Fragment& fragment) {
@@ -45,7 +59,21 @@ inline Match<Id> match_with_size(ScheduledRequest& request, const Label& label) 
     hold_or_drop(fragment);
   }
   // With nothing pending, a look at the next cell would only take its line from a writer who has prepared it.
-  return !running_.empty();
+  return pending();
+}
+
+Landing Progress::landing_for(const Envelope& envelope, std::size_t position) noexcept {
+  ScheduledRequest* const request = by_name_.find(envelope.name());
+  if (request == nullptr || request->error) return {};
+  const std::optional<InletId> inlet = inlet_named(*request, envelope.label);
+  if (!inlet) return {};
+  const TaskState& state = request->state(request->plan().inlets[index(*inlet)].task);
+  const BoundTask& task = *state.task;
+  // A body comes only after a grant, for which this rank has checked the label.
+  if (task.sources.size() != 1 || task.store == nullptr || !task.store->relative.dense() ||
+      position + envelope.length() > TaskRunner::limit_of(state))
+    return {};
+  return {request, request->place(*task.store, position).data()};
 }
 
 [[gnu::noinline]] void Progress::hold_or_drop(Fragment& fragment) {
@@ -104,6 +132,19 @@ inline void Progress::deliver_data(ScheduledRequest& request, Fragment& fragment
 [[gnu::noinline]] void Progress::deliver_control(ScheduledRequest& request, const Fragment& fragment) {
   const Label& label = fragment.envelope->label;
   if (label.kind == Kind::failure) return take_notice(request, fragment);
+  if (label.kind == Kind::cut || label.kind == Kind::data) {
+    // A request that has failed still counts what it awaits.
+    const std::optional<InletId> inlet = inlet_named(request, label);
+    if (!inlet) return;
+    InletState& stream = request.state(*inlet);
+    if (label.kind == Kind::data) {
+      stream.arrived += fragment.left;
+    } else {
+      stream.cut = true;
+      stream.granted = label.size;
+    }
+    return;
+  }
   if (request.error) return;
   if (label.kind == Kind::ask) {
     const auto [inlet, state] = match_with_size<InletId>(request, label);
@@ -111,19 +152,19 @@ inline void Progress::deliver_data(ScheduledRequest& request, Fragment& fragment
     state.must_grant = true;
     run(state);
   } else if (label.kind == Kind::grant) {
-    const auto [outlet, state] = match<OutletId>(request, label);
+    const Match outlet = match<OutletId>(request, label);
     // Only data keeps its order, so this may be an older grant.
-    request.state(outlet).granted = std::max<std::size_t>(request.state(outlet).granted, label.size);
-    run(state);
+    request.state(outlet.id).granted = std::max<std::size_t>(request.state(outlet.id).granted, label.size);
+    run(sender_of(outlet));
   } else if (label.kind == Kind::offer_to_read) {
     takeovers_.note(match_with_size<InletId>(request, label).state, fragment);
   } else if (label.kind == Kind::offer_to_write) {
-    const auto [outlet, state] = match_with_size<OutletId>(request, label);
-    request.state(outlet).takeover = takeovers_.note(state, fragment);
+    const Match outlet = match_with_size<OutletId>(request, label);
+    request.state(outlet.id).takeover = takeovers_.note(sender_of(outlet), fragment);
   } else if (label.kind == Kind::taken) {
-    const auto [outlet, state] = match<OutletId>(request, label);
-    request.state(outlet).taken = true;
-    run(state);
+    const Match outlet = match<OutletId>(request, label);
+    request.state(outlet.id).taken = true;
+    run(sender_of(outlet));
   } else if (label.kind == Kind::placed) {
     const auto [inlet, state] = match<InletId>(request, label);
     request.state(inlet).arrived = label.size;

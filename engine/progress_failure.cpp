@@ -12,13 +12,16 @@ const Error engine_closed{Fault::no_engine, "the engine is closed"};
 
 }  // namespace
 
-[[gnu::noinline]] void Progress::fail(ScheduledRequest& request, const Error& error, Finder finder) noexcept {
+[[gnu::noinline]] void Progress::fail(ScheduledRequest& request, const Error& error) noexcept {
   if (request.error) return;
   request.error = error;
-  if (finder == Finder::other_rank) request.ranks_told = communicator_of(request).size();
-  for (TaskState& state : request.tasks()) {
-    state.unlink();
-    if (!state.done) TaskRunner::end(state);
+  for (TaskState& planned : request.tasks()) {
+    for (TaskState* state = &planned; state != nullptr; state = state->follower) {
+      state->unlink();
+      if (!state->done) TaskRunner::end(*state);
+      for (const BoundOutlet& outlet : state->task->outlets)
+        outlet.link->cut_short(outlet.label, request.name.serial, request.state(outlet.id));
+    }
   }
   for (InletState& inlet : request.inlets()) {
     if (inlet.current != nullptr) mailroom_.release(*std::exchange(inlet.current, nullptr));
@@ -32,8 +35,12 @@ const Error engine_closed{Fault::no_engine, "the engine is closed"};
 /// they fail one by one for as long as that lasts. What lets a failed request end must go on meanwhile.
 [[gnu::cold, gnu::noinline]] void Progress::fail_behind_stuck_link(const Error& error) noexcept {
   if (!running_.empty()) fail(running_.front(), error);
+  // The bodies that they await may be behind it too. Their senders then wait for this rank's next call.
+  for (ScheduledRequest& request : lingering_) {
+    for (InletState& inlet : request.inlets()) inlet.asker = nullptr;
+  }
   try {
-    network_.poll_sends(*this);
+    network_.poll_transfers(*this);
     if (communicators_.shaking_hands()) run_handshake();
   } catch (const std::exception&) {
     // The next poll tries again.
@@ -46,11 +53,23 @@ void Progress::take_notice(ScheduledRequest& request, const Fragment& notice) {
   const Label& label = notice.envelope->label;
   if (request.error) return request.note_told_by(label.sender);
   const std::string reason{reinterpret_cast<const char*>(notice.data), notice.left};
-  fail(
-      request,
-      Error{static_cast<Fault>(label.ordinal),
-            "rank " + std::to_string(request.communicator->position_of(label.sender)) + " failed: " + reason},
-      Finder::other_rank);
+  fail(request, Error{static_cast<Fault>(label.ordinal),
+                      "rank " + std::to_string(request.communicator->position_of(label.sender)) +
+                          " failed: " + reason});
+  // Only the rank that found the fault tells the others.
+  request.ranks_told = communicator_of(request).size();
+}
+
+bool Progress::awaits_bodies(ScheduledRequest& request) {
+  for (const TaskState& state : request.tasks()) {
+    for (const InletId inlet : state.task->inlets) {
+      const InletState& stream = request.state(inlet);
+      if (stream.asker != nullptr && stream.asker->hauls() &&
+          stream.arrived < std::min(stream.granted, state.task->length))
+        return true;
+    }
+  }
+  return false;
 }
 
 void Progress::give_up_relays() noexcept {

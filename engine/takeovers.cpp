@@ -26,24 +26,6 @@ std::byte* offered_bytes(const TaskState& state, std::size_t offset) {
   return state.request->place(offered_spot(*state.task), offset).data();
 }
 
-/// Sends on a shared-memory link that has room, which cannot fail.
-void tell(Link& link, const TaskState& state, const Label& label, const Offer* offer = nullptr) {
-  Payload payload{state.request->name.serial, Place::at(offer), offer == nullptr ? 0 : sizeof(Offer)};
-  link.send(label, payload);
-}
-
-Label label_of(const TaskState& state, InletId inlet, Kind kind) {
-  Label label = label_for(*state.request, kind, state.request->plan().inlets[index(inlet)].endpoint);
-  label.size = state.task->size;
-  return label;
-}
-
-Label label_of(const BoundOutlet& outlet, Kind kind) {
-  Label label = outlet.label;
-  label.kind = kind;
-  return label;
-}
-
 void make_offer(const TaskState& state, Link& link, const Label& label, std::optional<OfferId>& made) {
   if (link.single_copy == nullptr || !link.room_for_control()) return;
   const std::optional<Offer> offer = link.single_copy->offer(offered_bytes(state, 0), state.task->length);
@@ -55,21 +37,19 @@ void make_offer(const TaskState& state, Link& link, const Label& label, std::opt
 }  // namespace
 
 [[gnu::noinline]] void Takeovers::make_offers(ScheduledRequest& request) noexcept {
-  if (!request.program->addressed) {
-    // A program that only receives has run no task yet, which would have done this.
-    const Communicator& communicator = communicator_of(request);
-    if (!communicator.ready() || communicator.broken) return;
-    address_outlets(*request.program, communicator);
-  }
+  // A program that only receives has run no task yet, which would have done this.
+  if (!address_outlets_if_ready(*request.program, communicator_of(request))) return;
   for (const TaskState& state : request.tasks()) {
     const BoundTask& task = *state.task;
     if (!task.offers || state.done) continue;
     for (const InletId inlet : task.inlets) {
-      make_offer(state, *task.offered_link, label_of(state, inlet, Kind::offer_to_write),
+      make_offer(state, *task.offered_link, label_for(state, Kind::offer_to_write, inlet),
                  request.state(inlet).offer);
     }
-    for (const BoundOutlet& outlet : task.outlets) {
-      make_offer(state, *outlet.link, label_of(outlet, Kind::offer_to_read), request.state(outlet.id).offer);
+    for (const TaskState* sender = &state; sender != nullptr; sender = sender->follower) {
+      for (const BoundOutlet& outlet : sender->task->outlets)
+        make_offer(*sender, *outlet.link, outlet.label.as(Kind::offer_to_read),
+                   request.state(outlet.id).offer);
     }
   }
 }
@@ -83,14 +63,14 @@ Takeover* Takeovers::note(TaskState& state, const Fragment& offer) {
 }
 
 [[gnu::noinline]] ScheduledRequest* Takeovers::poll() noexcept {
-  while (!standing_.empty() && standing_.front().state.done) standing_.pop_front();
+  while (!standing_.empty() && standing_.front().state->done) standing_.pop_front();
   const Clock::time_point now = Clock::now();
   if (!idle_since_) idle_since_ = now;
   if (standing_.empty() || now - *idle_since_ < absence) return nullptr;
 
   // One message is finished before the next is begun, in case the ring has no room to announce them all.
   Takeover& takeover = standing_.front();
-  TaskState& state = takeover.state;
+  TaskState& state = *takeover.state;
   if (state.request->program->addressed && (state.task->inlets.empty() ? write(state) : read(takeover)))
     return state.request;
   if (takeover.is_linked()) {
@@ -101,7 +81,7 @@ Takeover* Takeovers::note(TaskState& state, const Fragment& offer) {
 }
 
 bool Takeovers::read(Takeover& takeover) {
-  TaskState& state = takeover.state;
+  TaskState& state = *takeover.state;
   if (state.empty_inlets == 0 || !takeover.link.room_for_control()) return false;
   const std::size_t bytes = slice_of(state);
   if (takeover.link.single_copy->copy(SingleCopy::Direction::read, takeover.offer, state.cursor,
@@ -110,7 +90,7 @@ bool Takeovers::read(Takeover& takeover) {
     return takeover.unlink(), false;
   }
   runner_.skip(state, bytes);
-  if (state.done) tell(takeover.link, state, label_of(state, state.task->inlets.front(), Kind::taken));
+  if (state.done) tell(takeover.link, state, label_for(state, Kind::taken, state.task->inlets.front()));
   return true;
 }
 
@@ -121,7 +101,8 @@ bool Takeovers::write(TaskState& state) {
     const OutletState& stream = request.state(outlet.id);
     return stream.taken || (stream.takeover != nullptr && outlet.link->room_for_control());
   };
-  if (!std::ranges::all_of(state.task->outlets, can_take)) return false;
+  // Only a follower may have an edge here.
+  if (!state.task->edges.empty() || !std::ranges::all_of(state.task->outlets, can_take)) return false;
 
   const std::size_t bytes = slice_of(state);
   for (const BoundOutlet& outlet : state.task->outlets) {
@@ -136,7 +117,7 @@ bool Takeovers::write(TaskState& state) {
     stream.taken = result == SingleCopy::Result::withdrawn;
   }
   for (const BoundOutlet& outlet : state.task->outlets) {
-    Label placed = label_of(outlet, Kind::placed);
+    Label placed = outlet.label.as(Kind::placed);
     placed.size = state.cursor + bytes;
     if (!request.state(outlet.id).taken) tell(*outlet.link, state, placed);
   }

@@ -10,9 +10,9 @@ namespace hnbc::detail {
 
 /// A peer's offer for one message of a task.
 struct Takeover : QueueHook {
-  Takeover(TaskState& task, Link& to, const Offer& theirs) : state{task}, link{to}, offer{theirs} {}
+  Takeover(TaskState& task, Link& to, const Offer& theirs) : state{&task}, link{to}, offer{theirs} {}
 
-  TaskState& state;
+  TaskState* state;
   Link& link;
   Offer offer;
 };

@@ -1,8 +1,10 @@
 #include "engine/task_runner.hpp"
 
 #include <algorithm>
+#include <tuple>
 
 #include "engine/binding.hpp"
+#include "engine/lasting.hpp"
 
 namespace hnbc::detail {
 
@@ -17,10 +19,19 @@ void TaskRunner::run(TaskState& state) {
 
 [[gnu::cold, gnu::noinline]] bool TaskRunner::await_handshake(TaskState& state) {
   Communicator& communicator = communicator_of(*state.request);
-  if (!communicator.ready()) return communicator.awaiting_handshake.push_back(state), true;
-  if (communicator.broken) throw Error{*communicator.broken};
-  address_outlets(*state.request->program, communicator);
-  return false;
+  if (address_outlets_if_ready(*state.request->program, communicator)) return false;
+  if (communicator.ready()) throw Error{*communicator.broken};
+  communicator.awaiting_handshake.push_back(state);
+  return true;
+}
+
+std::size_t TaskRunner::limit_of(const TaskState& state) {
+  std::size_t limit = state.task->length;
+  for (const BoundEdge& edge : state.task->edges) {
+    const std::size_t theirs = std::max(state.request->state(edge.before).cursor, edge.theirs) - edge.theirs;
+    if (theirs < edge.length) limit = std::min(limit, edge.mine + theirs);
+  }
+  return limit;
 }
 
 inline void TaskRunner::advance(TaskState& state) {
@@ -28,11 +39,7 @@ inline void TaskRunner::advance(TaskState& state) {
   const BoundTask& task = *state.task;
 
   const std::size_t remaining = task.length - state.cursor;
-  std::size_t bytes = std::min(remaining, task.grain);
-  for (const BoundEdge& edge : task.edges) {
-    const std::size_t theirs = std::max(request.state(edge.before).cursor, edge.theirs) - edge.theirs;
-    if (theirs < edge.length) bytes = std::min(bytes, edge.mine + theirs - state.cursor);
-  }
+  std::size_t bytes = std::min(limit_of(state) - state.cursor, task.grain);
   for (const InletId inlet : task.inlets) bytes = std::min(bytes, request.state(inlet).current->left);
   if (bytes != remaining) {
     bytes -= bytes % task.unit;
@@ -56,14 +63,18 @@ inline std::size_t TaskRunner::admit(TaskState& state, std::size_t wanted) {
     }
     std::size_t room = outlet->link->room(wanted, stream);
     if (room == no_room) [[unlikely]]
-      return block(state, *outlet->link), no_room;
-    if (!outlet->link->has_credit(room)) [[unlikely]]
-      room = admit_without_credit(state, *outlet, room);
+      return hold_up(state, *outlet->link, Lack::room, wanted);
+    if (!outlet->link->has_credit(room)) [[unlikely]] {
+      if (!ask(state, *outlet)) return hold_up(state, *outlet->link, Lack::room, wanted);
+      room = stream.granted > state.cursor ? std::min(room, stream.granted - state.cursor) : no_room;
+    }
     if (room == wanted) {
       ++outlet;
       continue;
     }
-    if (room == no_room || room < state.task->unit) return no_room;  // a grant will come
+    if (room == no_room || room < state.task->unit) return hold_up(state, *outlet->link, Lack::grant, wanted);
+    if (stream.haul == nullptr && state.task->length - state.cursor >= outlet->link->terms.shortest_haul)
+      begin_haul(state, *outlet);
     // A link's answer holds for that length only, so after a cut every outlet is asked again.
     wanted = room - room % state.task->unit;
     outlet = outlets.begin();
@@ -71,18 +82,40 @@ inline std::size_t TaskRunner::admit(TaskState& state, std::size_t wanted) {
   return wanted;
 }
 
-[[gnu::cold, gnu::noinline]] std::size_t TaskRunner::admit_without_credit(TaskState& state,
-                                                                          const BoundOutlet& outlet,
-                                                                          std::size_t wanted) {
+/// Sees to it that the receiver sends grants. It answers false if the link has no room for that.
+[[gnu::cold, gnu::noinline]] bool TaskRunner::ask(TaskState& state, const BoundOutlet& outlet) {
   OutletState& stream = state.request->state(outlet.id);
-  if (stream.granted > state.cursor) return std::min(wanted, stream.granted - state.cursor);
-  if (stream.asked) return no_room;
-  if (!outlet.link->room_for_control()) return block(state, *outlet.link), no_room;
-  Label ask = outlet.label;
-  ask.kind = Kind::ask;
-  Payload nothing{.serial = state.request->name.serial};
-  outlet.link->send(ask, nothing);
+  if (stream.asked) return true;
+  if (!outlet.link->room_for_control()) return false;
+  tell(*outlet.link, state, outlet.label.as(Kind::ask));
   stream.asked = true;
+  return true;
+}
+
+[[gnu::noinline]] void TaskRunner::begin_haul(TaskState& state, const BoundOutlet& outlet) {
+  if (!ask(state, outlet)) return;
+  ScheduledRequest& request = *state.request;
+  const Spot* const spot = lasting_spot(state);
+  std::byte* const lasting =
+      spot != nullptr && spot->relative.dense() ? request.place(*spot, 0).data() : nullptr;
+  request.state(outlet.id).haul =
+      &request.holdings().make<Haul>(Haul{lasting, state.task->length, state.cursor});
+}
+
+/// Has the task woken when the link can take more.
+[[gnu::noinline]] std::size_t TaskRunner::hold_up(TaskState& state, Link& link, Lack lack,
+                                                  std::size_t wanted) {
+  if (state.task->outlets.size() > 1) {
+    if (part_with_laggards(state, wanted)) return no_room;
+    // The task takes turns until it can tell whether the link lags. If all do, any one's grant wakes it.
+    if (!link.lags()) lack = Lack::room;
+    for (const BoundOutlet& outlet : state.task->outlets) {
+      if (lack == Lack::grant) std::ignore = ask(state, outlet);
+    }
+  }
+  if (lack == Lack::grant) return no_room;
+  link.blocked.push_back(state);
+  if (!link.is_linked()) congested.push_back(link);
   return no_room;
 }
 
@@ -100,7 +133,10 @@ inline void TaskRunner::move(TaskState& state, std::size_t bytes) {
   if (task.store != nullptr || folds) {
     result = task.store != nullptr ? request.place(*task.store, state.cursor) : Place::at(staging(bytes));
     const Reduction reduction{request.program->kernel, request.op_state, task.unit};
-    if (task.stores == Stores::streaming) [[unlikely]] {
+    if (!folds && operand(0).address == result.address + result.offset && result.dense() &&
+        !task.inlets.empty()) [[unlikely]] {
+      // The link has landed them there.
+    } else if (task.stores == Stores::streaming) [[unlikely]] {
       stream_copy(result.data(), operand(0).data(), bytes);
       fence_streams();
     } else if (bytes != 0) {
@@ -149,6 +185,8 @@ inline void TaskRunner::step(TaskState& state, std::size_t bytes) {
     if (!sleeper.is_linked()) ready.push_back(sleeper);
   };
   for (const TaskId successor : task.successors) wake(request.state(successor));
+  for (TaskState* follower = state.follower; follower != nullptr; follower = follower->follower)
+    wake(*follower);
   if (state.cursor != task.length) return wake(state);
   end(state);
 }
@@ -183,24 +221,18 @@ void TaskRunner::end(TaskState& state) noexcept {
   for (const InletId inlet : state.task->inlets) {
     InletState& stream = request.state(inlet);
     Link* link = stream.asker;
-    if (link == nullptr || stream.granted > state.task->length ||
-        stream.granted >= state.cursor + link->credit() / 2)
+    if (link == nullptr || stream.cut || stream.granted > state.task->length ||
+        stream.granted >= state.cursor + link->terms.window / 2)
       continue;
     if (!link->room_for_control()) {
       if (!state.is_linked()) owing.push_back(state);
       continue;
     }
-    Label grant = label_for(request, Kind::grant, request.plan().inlets[index(inlet)].endpoint);
-    grant.size = state.cursor + link->credit();
-    Payload nothing{.serial = request.name.serial};
-    link->send(grant, nothing);
+    Label grant = label_for(state, Kind::grant, inlet);
+    grant.size = state.cursor + link->terms.window;
+    tell(*link, state, grant);
     stream.granted = grant.size;
   }
-}
-
-[[gnu::noinline]] void TaskRunner::block(TaskState& state, Link& link) {
-  link.blocked.push_back(state);
-  if (!link.is_linked()) congested.push_back(link);
 }
 
 [[gnu::noinline]] std::byte* TaskRunner::staging(std::size_t bytes) {

@@ -24,6 +24,9 @@ class TaskRunner {
   /// Marks a task as done, whether or not its cursor has reached the end.
   static void end(TaskState& state) noexcept;
 
+  /// How far a task's predecessors let its cursor go.
+  [[nodiscard]] static std::size_t limit_of(const TaskState& state);
+
   /// Tasks that may be able to move.
   Queue<TaskState> ready;
   /// Links that tasks may be waiting for.
@@ -32,17 +35,20 @@ class TaskRunner {
   Queue<TaskState> owing;
 
  private:
+  enum class Lack : bool { room, grant };
+
   [[nodiscard]] static bool await_handshake(TaskState& state);
   void advance(TaskState& state);
   [[nodiscard]] std::size_t admit(TaskState& state, std::size_t wanted);
-  [[nodiscard]] std::size_t admit_without_credit(TaskState& state, const BoundOutlet& outlet,
-                                                 std::size_t wanted);
+  [[nodiscard]] static bool ask(TaskState& state, const BoundOutlet& outlet);
+  static void begin_haul(TaskState& state, const BoundOutlet& outlet);
+  [[nodiscard]] std::size_t hold_up(TaskState& state, Link& link, Lack lack, std::size_t wanted);
+  bool part_with_laggards(TaskState& state, std::size_t wanted);
   void move(TaskState& state, std::size_t bytes);
   void use_up(TaskState& state, std::size_t bytes);
   void step(TaskState& state, std::size_t bytes);
   static void withdraw_offers(TaskState& state) noexcept;
   void renew_grants(TaskState& state);
-  void block(TaskState& state, Link& link);
   [[nodiscard]] std::byte* staging(std::size_t bytes);
 
   Mailroom& mailroom_;
@@ -59,6 +65,19 @@ class TaskRunner {
           communicator.context_at(to.peer),
           request.program->signature,
           kind};
+}
+
+/// A label to the sender of one of a task's messages.
+[[nodiscard]] inline Label label_for(const TaskState& state, Kind kind, InletId inlet) {
+  Label label = label_for(*state.request, kind, state.request->plan().inlets[index(inlet)].endpoint);
+  label.size = state.task->size;
+  return label;
+}
+
+/// Sends an envelope about one of a task's messages, on a link that has room for it.
+inline void tell(Link& link, const TaskState& state, const Label& label, const Offer* offer = nullptr) {
+  Payload payload{state.request->name.serial, Place::at(offer), offer == nullptr ? 0 : sizeof(Offer)};
+  link.send(label, payload);
 }
 
 }  // namespace hnbc::detail

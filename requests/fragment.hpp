@@ -20,6 +20,7 @@ enum class Kind : std::uint8_t {
   offer_to_write,  ///< the payload is the receiver's Offer of the message's place
   taken,           ///< the receiver has read the rest of the message by itself
   placed,          ///< the sender has written the message into its place up to byte `size`
+  cut,             ///< the sender, which had asked, has failed, and sends no body beyond byte `size`
   credit,          ///< between two ends of a link only: `size` bytes of credit have come back in all
 };
 
@@ -31,6 +32,9 @@ struct Label {
   ContextId context;
   Signature signature;
   Kind kind;
+
+  /// The label of another kind of envelope about the same message.
+  [[nodiscard]] Label as(Kind other) const { return {size, sender, ordinal, context, signature, other}; }
 };
 
 /// The head of everything that one engine sends to another.

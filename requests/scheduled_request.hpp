@@ -12,6 +12,7 @@
 namespace hnbc::detail {
 
 class ScheduledRequest;
+struct Haul;
 struct Takeover;
 enum class OfferId : std::uint8_t;
 
@@ -23,9 +24,12 @@ struct TaskState : QueueHook {
   ScheduledRequest* request;
   const BoundTask* task;
   std::size_t cursor = 0;
+  /// Each task of the plan heads a list of those that have taken over its lagging outlets.
+  TaskState* follower = nullptr;
   std::uint32_t empty_inlets;
   bool must_grant = false;  ///< one of its senders has asked
   bool done = false;
+  bool follows = false;
 };
 
 struct InletState {
@@ -35,11 +39,13 @@ struct InletState {
   Link* asker = nullptr;    ///< set once the sender has asked
   std::size_t granted = 0;  ///< how many bytes it has been told to send
   std::optional<OfferId> offer;
+  bool cut = false;  ///< the sender has failed, and `granted` is what it still sends
 };
 
 struct OutletState {
   std::size_t granted = 0;
-  std::uint64_t chunks = 0;      ///< belongs to the link
+  std::uint64_t chunks = 0;  ///< belongs to the link
+  Haul* haul = nullptr;
   Takeover* takeover = nullptr;  ///< the receiver's offer
   std::optional<OfferId> offer;
   bool asked = false;
@@ -74,6 +80,8 @@ class ScheduledRequest final : public CollectiveRequest {
   }
   [[nodiscard]] std::span<InletState> inlets() { return {inlets_, program->inlet_count}; }
   [[nodiscard]] TaskState& state(TaskId id) { return tasks()[index(id)]; }
+  /// Not for a follower.
+  [[nodiscard]] TaskId id_of(const TaskState& state) { return static_cast<TaskId>(&state - tasks().data()); }
   [[nodiscard]] InletState& state(InletId id) { return inlets_[index(id)]; }
   [[nodiscard]] OutletState& state(OutletId id) { return outlets_[index(id)]; }
 

@@ -38,6 +38,22 @@ struct Payload {
   OutletState* stream = nullptr;  ///< for data
 };
 
+struct Transfer;
+
+/// A long message on a link that gathers its fragments in bodies, once the receiver has granted it.
+///
+/// A body may lie in a request's buffer at either end, and MPI cannot be made to let go of it. So a receiver
+/// that has granted does not end, even if it fails, before it has all the bodies; and a sender that has asked
+/// and fails tells it how many bytes those reach.
+struct Haul {
+  std::byte* lasting;  ///< where the message stays as it is until its request ends; or null
+  std::size_t length;
+  // The rest belongs to the link.
+  std::size_t position;
+  std::size_t dispatched = 0;  ///< the end of the latest body
+  Transfer* filling = nullptr;
+};
+
 /// The way to one peer. Data arrives in the order in which it was sent.
 ///
 /// A receiver always takes what arrives, and parks what it cannot use yet. Credit bounds that: a sender
@@ -56,18 +72,30 @@ class Link : public QueueHook {
   /// How long a reason for a failure can go now, or no_room. Notices have room of their own, since the peer
   /// may have finished and stopped polling.
   [[nodiscard]] virtual std::size_t room_for_notice() = 0;
+  /// For a link that can take nothing now: whether the receivers that have room should go on without this
+  /// one.
+  [[nodiscard]] virtual bool lags() = 0;
   /// Sends what there is room for. Throws Error and std::bad_alloc, with nothing sent.
   virtual void send(const Label& label, Payload& payload) = 0;
   /// Takes back a fragment that this link delivered.
   virtual void release(const Fragment& fragment) noexcept = 0;
+  /// Told of each message of a request that fails.
+  virtual void cut_short(const Label& /*label*/, Serial /*serial*/, OutletState& /*stream*/) noexcept {}
 
   [[nodiscard]] bool has_credit(std::size_t bytes) {
     const std::uint64_t needed = spent_ + price(bytes);
-    return needed <= returned_ + credit_ || needed <= (returned_ = credit_returned()) + credit_;
+    return needed <= returned_ + terms.credit || needed <= (returned_ = credit_returned()) + terms.credit;
   }
   void spend_credit(std::size_t bytes) { spent_ += price(bytes); }
-  /// Also how far ahead a receiver grants.
-  [[nodiscard]] std::size_t credit() const { return credit_; }
+  [[nodiscard]] bool hauls() const { return terms.shortest_haul != no_room; }
+
+  /// The same at both ends.
+  struct Terms {
+    std::size_t credit;
+    std::size_t window;  ///< how far ahead a receiver grants
+    std::size_t shortest_haul = no_room;
+  };
+  const Terms terms;
 
   /// Tasks that wait for room, oldest first.
   Queue<TaskState> blocked;
@@ -75,7 +103,7 @@ class Link : public QueueHook {
   SingleCopy* single_copy = nullptr;
 
  protected:
-  explicit Link(std::size_t credit) : credit_{credit} {}
+  explicit Link(const Terms& agreed) : terms{agreed} {}
   ~Link() = default;
 
   /// About what parking it takes, with its envelope and its mailbox.
@@ -84,13 +112,20 @@ class Link : public QueueHook {
     return used.label.kind == Kind::data ? price(used.length()) : 0;
   }
 
+  /// For data that the receiver will not refund.
+  void waive_credit(std::size_t bytes) { spent_ -= price(bytes); }
   /// All the credit that the peer has given back so far.
   [[nodiscard]] virtual std::uint64_t credit_returned() = 0;
 
  private:
-  std::size_t credit_;
   std::uint64_t spent_ = 0;
   std::uint64_t returned_ = 0;
+};
+
+/// A place in a request's buffer for bytes that have yet to arrive.
+struct Landing {
+  ScheduledRequest* owner = nullptr;  ///< null if there is no such place
+  std::byte* address = nullptr;
 };
 
 /// Where a transport reports what has happened.
@@ -99,8 +134,10 @@ class Receiver {
   /// Takes over the fragment, and answers whether the transport should go on polling. If it throws,
   /// the fragment has not been taken and will be offered again.
   virtual bool accept(Fragment& fragment) = 0;
-  /// A send that kept `owner` unfinished has ended.
-  virtual void sent(ScheduledRequest& owner) noexcept = 0;
+  /// Where the payload of a fragment that begins at `position` of its message may be written before its turn.
+  [[nodiscard]] virtual Landing landing_for(const Envelope& envelope, std::size_t position) noexcept = 0;
+  /// A send or a landing that kept `owner` unfinished has ended. It answers like accept().
+  virtual bool let_go(ScheduledRequest& owner) noexcept = 0;
 
  protected:
   ~Receiver() = default;

@@ -1,201 +1,188 @@
 #include "engine/transport/messages.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/mpi_support.hpp"
 
 namespace hnbc::detail {
 namespace {
 
-constexpr int message_tag = 0;
-constexpr std::size_t fragments_of_credit = 8;
-constexpr std::size_t fragments_in_flight = 4;  ///< per link, in bytes
-constexpr std::size_t sends_in_flight = 64;     ///< per link
-/// Beyond this in all, a link with nothing in flight may send one short fragment, and the others wait.
-constexpr std::size_t staged_fragments = 16;
-constexpr std::size_t transfers_per_poll = 8;
+constexpr std::size_t usual_listeners = 4;
+constexpr std::size_t transfers_per_poll = 16;
+/// A body whose message has not grown for this many polls is sent as it is.
+constexpr std::uint8_t patience_for_more = 2;
+/// How many polls may hear nothing before the oldest listener is suspected of being stuck.
+constexpr std::uint32_t patience_for_oldest = 64;
 
-/// The payload starts right behind the envelope, so that one MPI message carries both.
-std::byte* payload_of(Transfer& transfer) { return reinterpret_cast<std::byte*>(&transfer + 1); }
-
-Transfer& transfer_of(const Fragment& fragment) {
-  const std::byte* payload = fragment.data + fragment.left - fragment.envelope->length();
-  return *(reinterpret_cast<Transfer*>(const_cast<std::byte*>(payload)) - 1);
-}
-
-bool has_ended(Transfer& transfer) {
-  int ended = 0;
-  check_mpi(PMPI_Test(&transfer.request, &ended, MPI_STATUS_IGNORE), "MPI_Test");
-  return ended != 0;
-}
+std::size_t longest_head(const MessageSizes& sizes) { return std::max(sizes.fragment, longest_notice); }
 
 }  // namespace
 
-MessageLink::MessageLink(Messages& transport, PeerId peer)
-    : Link{fragments_of_credit * transport.fragment_bytes_}, transport_{transport}, peer_{peer} {}
-
-bool MessageLink::room_for_control() { return sends_ < sends_in_flight; }
-
-std::size_t MessageLink::room(std::size_t wanted, OutletState& /*stream*/) {
-  const std::size_t fragment = transport_.fragment_bytes_;
-  if (!room_for_control()) return no_room;
-  if (wanted <= fragment / 16) return wanted;
-  if (transport_.bytes_in_flight_ >= staged_fragments * fragment)
-    return sends_ == 0 ? fragment / 16 : no_room;
-  return bytes_ < fragments_in_flight * fragment ? std::min(wanted, fragment) : no_room;
+Messages::Messages(MPI_Comm comm, std::size_t chunk_bytes)
+    : comm_{comm}, sizes_{chunk_bytes}, links_(size_of(comm)), sent_to_(links_.size()) {
+  // The first poll posts them, since an engine that could not be made is never drained.
+  for (std::size_t made = 0; made < usual_listeners; ++made)
+    unposted_.push_back(allocate(Transfer::Stage::listening, longest_head(sizes_)));
 }
 
-void MessageLink::send(const Label& label, Payload& payload) {
-  Transfer& transfer = transport_.allocate(*this, payload.length);
-  transfer.envelope = {0, Envelope::pack(payload.length), payload.serial, label};
-  payload.from.read(payload_of(transfer), transfer.length);
-  const int code =
-      PMPI_Isend(&transfer.envelope, static_cast<int>(sizeof(Envelope) + transfer.length), MPI_BYTE,
-                 static_cast<int>(peer_), message_tag, transport_.comm_, &transfer.request);
-  if (code != MPI_SUCCESS) transport_.free(transfer);
-  check_mpi(code, "MPI_Isend");
-
-  transfer.owner = payload.owner;
-  if (transfer.owner != nullptr) ++transfer.owner->unfinished;
-  if (label.kind == Kind::data) transfer.number = data_sent_++;
-  ++sends_;
-  bytes_ += transfer.length;
-  transport_.bytes_in_flight_ += transfer.length;
-  ++transport_.sent_to_[index(peer_)];
-  transport_.sending_.push_back(transfer);
-}
-
-void MessageLink::release(const Fragment& fragment) noexcept {
-  credit_freed_ += refund(*fragment.envelope);
-  transport_.free(transfer_of(fragment));
-  if (credit_freed_ - credit_reported_ < credit() / 4 || !room_for_control()) return;
-  try {
-    Label report{};
-    report.kind = Kind::credit;
-    report.size = credit_freed_;
-    Payload nothing;
-    send(report, nothing);
-    credit_reported_ = credit_freed_;
-  } catch (const std::exception&) {
-    // The next release tries again, and a sender without credit can still ask.
-  }
-}
-
-Messages::Messages(MPI_Comm comm, std::size_t fragment_bytes)
-    : comm_{comm}, fragment_bytes_{fragment_bytes}, links_(size_of(comm)), sent_to_(links_.size()) {
-  arriving_.reserve(links_.size());
-}
-
-[[gnu::noinline]] Link& Messages::link(PeerId peer) {
+[[gnu::noinline]] MessageLink& Messages::link(PeerId peer) {
   std::unique_ptr<MessageLink>& link = links_[index(peer)];
   if (!link) link = std::make_unique<MessageLink>(*this, peer);
   return *link;
 }
 
-Transfer& Messages::allocate(MessageLink& link, std::size_t length) {
-  return *new (pool_.allocate(sizeof(Transfer) + length)) Transfer{{}, &link, length};
+Transfer& Messages::allocate(Transfer::Stage stage, std::size_t capacity) {
+  return *new (pool_.allocate(sizeof(Transfer) + capacity)) Transfer{stage, capacity};
 }
 
 void Messages::free(Transfer& transfer) noexcept {
-  const std::size_t length = transfer.length;
+  if (transfer.staged != 0) pool_.free(transfer.body, transfer.staged);
+  const std::size_t capacity = transfer.capacity;
   transfer.~Transfer();
-  pool_.free(&transfer, sizeof(Transfer) + length);
+  pool_.free(&transfer, sizeof(Transfer) + capacity);
 }
 
+/// A test that finds nothing makes MPI poll its devices, and perhaps yield. So there are at most two, and
+/// none once the receiver has all that it wants.
 [[gnu::noinline]] bool Messages::poll(Receiver& receiver) {
-  bool worked = poll_sends(receiver);
-  worked |= poll_arrivals(receiver);
-  for (std::size_t turn = 0; turn < transfers_per_poll && poll_probe(receiver); ++turn) worked = true;
+  go_on_ = true;
+  listen();
+  bool worked = dispatch_idle_bodies();
+  worked |= poll_transfers(receiver);
+  worked |= catch_up(receiver);
+  if (!go_on_) return true;
+
+  if (hear(listeners_.front(), receiver)) {
+    silent_polls_ = 0;
+  } else if (++silent_polls_ < patience_for_oldest) {
+    return worked;
+  } else if (!hear_past_the_oldest(receiver)) {
+    silent_polls_ = 0;
+    return worked;
+  }
+  catch_up(receiver);
+  listen();
+  return true;
+}
+
+bool Messages::dispatch_idle_bodies() {
+  // A body that is filling counts as work, so that a caller who tests does not leave it unsent.
+  const bool any = !filling_.empty();
+  for (auto next = filling_.begin(); next != filling_.end();) {
+    Transfer& body = *next++;
+    if (++body.idle_polls > patience_for_more) body.link->dispatch(body);
+  }
+  return any;
+}
+
+bool Messages::poll_transfers(Receiver& receiver) {
+  std::array<Transfer*, transfers_per_poll> transfers;   // NOLINT: these are filled as far as they are read
+  std::array<MPI_Request, transfers_per_poll> requests;  // NOLINT
+  std::array<int, transfers_per_poll> indices;           // NOLINT
+  std::size_t count = 0;
+  auto next = in_flight_.begin();
+  for (; next != in_flight_.end() && count < transfers_per_poll; ++next, ++count) {
+    transfers[count] = &*next;
+    requests[count] = next->request;
+  }
+  if (count == 0) return false;
+  int ended = 0;
+  const int code =
+      PMPI_Testsome(static_cast<int>(count), requests.data(), &ended, indices.data(), MPI_STATUSES_IGNORE);
+  for (std::size_t which = 0; which < count; ++which) transfers[which]->request = requests[which];
+  check_mpi(code, "MPI_Testsome");
+
+  // The others' turn is next.
+  if (next != in_flight_.end()) in_flight_.splice(in_flight_.end(), in_flight_, in_flight_.begin(), next);
+  bool worked = ended > 0;
+  for (std::size_t which = 0; which < count; ++which) {
+    Transfer& transfer = *transfers[which];
+    if (transfer.request == MPI_REQUEST_NULL) std::swap(transfer.request, transfer.next_request);
+    if (transfer.request == MPI_REQUEST_NULL) worked |= end(transfer, receiver);
+  }
   return worked;
 }
 
-bool Messages::poll_sends(Receiver& receiver) {
-  bool worked = false;
-  for (std::size_t turn = 0; turn < transfers_per_poll && !sending_.empty(); ++turn) {
-    Transfer& transfer = sending_.front();
-    // Data is delivered in order, so it still needs this rank for as long as any before it does.
-    const bool is_data = transfer.envelope.label.kind == Kind::data;
-    const bool must_wait = is_data && transfer.number != transfer.link->data_ended_;
-    if (must_wait || !has_ended(transfer)) {
-      transfer.unlink();
-      sending_.push_back(transfer);
-      if (must_wait) continue;
-      break;
-    }
-    if (is_data) ++transfer.link->data_ended_;
-    ScheduledRequest* owner = transfer.owner;
-    --transfer.link->sends_;
-    transfer.link->bytes_ -= transfer.length;
-    bytes_in_flight_ -= transfer.length;
+/// For a transfer that MPI is done with. It answers whether that has ended it.
+bool Messages::end(Transfer& transfer, Receiver& receiver) noexcept {
+  ScheduledRequest* const owner = transfer.owner;
+  if (transfer.stage == Transfer::Stage::receiving) {
+    transfer.stage = Transfer::Stage::whole;
+    transfer.in_flight.unlink();
+    note_behind(*transfer.link);
+  } else {
+    if (!transfer.link->end_send(transfer)) return false;
     free(transfer);
-    if (owner != nullptr) receiver.sent(*owner);
-    worked = true;
   }
-  return worked;
+  if (owner != nullptr) go_on_ = receiver.let_go(*owner);
+  return true;
 }
 
-bool Messages::poll_probe(Receiver& receiver) {
-  if (!probed_) {
-    Probed probed{};
-    int found = 0;
-    check_mpi(PMPI_Improbe(MPI_ANY_SOURCE, message_tag, comm_, &found, &probed.message, &probed.status),
-              "MPI_Improbe");
-    if (found == 0) return false;
-    probed_ = probed;
-  }
-  int bytes = 0;
-  check_mpi(PMPI_Get_count(&probed_->status, MPI_BYTE, &bytes), "MPI_Get_count");
-  auto& from = static_cast<MessageLink&>(link(static_cast<PeerId>(probed_->status.MPI_SOURCE)));
-  Transfer& transfer = allocate(from, static_cast<std::size_t>(bytes) - sizeof(Envelope));
-  const int code = PMPI_Imrecv(&transfer.envelope, bytes, MPI_BYTE, &probed_->message, &transfer.request);
-  probed_.reset();
-  ++received_;
-  if (code != MPI_SUCCESS) free(transfer);
-  check_mpi(code, "MPI_Imrecv");
+bool Messages::catch_up(Receiver& receiver) {
+  const bool any = !behind_.empty();
+  for (; !behind_.empty(); behind_.pop_front()) go_on_ &= behind_.front().catch_up(receiver);
+  return any;
+}
 
-  if (!std::exchange(from.listed_, true)) arriving_.push_back(&from);
-  from.arriving_.push_back(transfer);
-  // Only data has an order. A notice of failure must overtake data whose sender has given up on it.
-  if (has_ended(transfer) &&
-      (transfer.envelope.label.kind != Kind::data || &from.arriving_.front() == &transfer)) {
-    deliver(transfer, receiver);
+void Messages::listen() {
+  while (!unposted_.empty()) {
+    Transfer& listener = unposted_.front();
+    check_mpi(PMPI_Irecv(&listener.envelope, static_cast<int>(sizeof(Envelope) + listener.capacity), MPI_BYTE,
+                         MPI_ANY_SOURCE, head_tag, comm_, &listener.request),
+              "MPI_Irecv");
+    listener.unlink();
+    listeners_.push_back(listener);
+  }
+}
+
+/// Answers whether the listener had a head. If it throws, the listener keeps that for the next time.
+bool Messages::hear(Transfer& listener, Receiver& receiver) {
+  if (listener.stage == Transfer::Stage::listening) {
+    int heard = 0;
+    MPI_Status status;
+    check_mpi(PMPI_Test(&listener.request, &heard, &status), "MPI_Test");
+    if (heard == 0) return false;
+    listener.stage = Transfer::Stage::heard;
+    listener.sender = static_cast<PeerId>(status.MPI_SOURCE);
+  }
+  go_on_ &= link(listener.sender).take(listener, receiver);
+  ++received_;
+  listener.stage = Transfer::Stage::listening;
+  listener.unlink();
+  if (surplus_listeners_ == 0) {
+    unposted_.push_back(listener);
+  } else {
+    --surplus_listeners_;
+    free(listener);
   }
   return true;
 }
 
-bool Messages::poll_arrivals(Receiver& receiver) {
-  bool worked = false;
-  for (std::size_t turns = std::min(arriving_.size(), transfers_per_poll); turns != 0; --turns) {
-    if (++next_arriving_ >= arriving_.size()) next_arriving_ = 0;
-    MessageLink& from = *arriving_[next_arriving_];
-    if (!from.arriving_.empty() && has_ended(from.arriving_.front())) {
-      deliver(from.arriving_.front(), receiver);
-      worked = true;
-    }
-    if (from.arriving_.empty()) {
-      from.listed_ = false;
-      arriving_[next_arriving_] = arriving_.back();
-      arriving_.pop_back();
-    }
+/// Beyond its eager limit, MPI may need a head's sender to finish the receive. An absent one must not keep
+/// the others from being heard, however many listeners it has taken.
+[[gnu::noinline]] bool Messages::hear_past_the_oldest(Receiver& receiver) {
+  for (Transfer& listener : listeners_) {
+    if (hear(listener, receiver)) return true;
   }
-  return worked;
-}
-
-void Messages::deliver(Transfer& transfer, Receiver& receiver) {
-  MessageLink& from = *transfer.link;
-  if (transfer.envelope.label.kind == Kind::credit) {
-    from.credit_returned_ = std::max(from.credit_returned_, transfer.envelope.label.size);
-    return free(transfer);
+  if (probed_ == MPI_MESSAGE_NULL) {
+    int found = 0;
+    MPI_Message message = MPI_MESSAGE_NULL;
+    check_mpi(PMPI_Improbe(MPI_ANY_SOURCE, head_tag, comm_, &found, &message, MPI_STATUS_IGNORE),
+              "MPI_Improbe");
+    if (found == 0) return false;
+    probed_ = message;
   }
-  const auto behind = std::next(from.arriving_.iterator_to(transfer));
-  transfer.unlink();
-  Fragment fragment{from, transfer.envelope, payload_of(transfer), true};
-  try {
-    receiver.accept(fragment);
-  } catch (...) {
-    from.arriving_.insert(behind, transfer);
-    throw;
-  }
+  Transfer& listener = allocate(Transfer::Stage::listening, longest_head(sizes_));
+  const int code = PMPI_Imrecv(&listener.envelope, static_cast<int>(sizeof(Envelope) + listener.capacity),
+                               MPI_BYTE, &probed_, &listener.request);
+  probed_ = MPI_MESSAGE_NULL;
+  if (code != MPI_SUCCESS) free(listener);
+  check_mpi(code, "MPI_Imrecv");
+  listeners_.push_back(listener);
+  ++surplus_listeners_;
+  hear(listener, receiver);
+  return true;
 }
 
 void Messages::notify_without_memory(PeerId peer, const Label& label, const Payload& payload) noexcept {
@@ -207,13 +194,13 @@ void Messages::notify_without_memory(PeerId peer, const Label& label, const Payl
   notice.envelope = {0, Envelope::pack(length), payload.serial, label};
   payload.from.read(notice.reason, length);
   const int code = PMPI_Send(&notice, static_cast<int>(sizeof(Envelope) + length), MPI_BYTE,
-                             static_cast<int>(peer), message_tag, comm_);
+                             static_cast<int>(peer), head_tag, comm_);
   if (code == MPI_SUCCESS) ++sent_to_[index(peer)];
 }
 
 void Messages::disown(ScheduledRequest& owner) noexcept {
-  for (Transfer& transfer : sending_) {
-    if (transfer.owner == &owner) {
+  for (Transfer& transfer : in_flight_) {
+    if (transfer.owner == &owner && transfer.body == nullptr) {
       transfer.owner = nullptr;
       --owner.unfinished;
     }
@@ -228,19 +215,26 @@ void Messages::retire() {
 
 bool Messages::drained() {
   struct Discard final : Receiver {
-    explicit Discard(Messages& of) : transport{of} {}
     bool accept(Fragment& fragment) override {
-      transport.free(transfer_of(fragment));
+      // Releasing a head might report credit, after the census.
+      if (fragment.lent) fragment.link->release(fragment);
       return true;
     }
-    void sent(ScheduledRequest& /*owner*/) noexcept override {}
-    Messages& transport;
-  } discard{*this};
+    Landing landing_for(const Envelope& /*envelope*/, std::size_t /*position*/) noexcept override {
+      return {};
+    }
+    bool let_go(ScheduledRequest& /*owner*/) noexcept override { return true; }
+  } discard;
   while (poll(discard)) {
   }
   int counted = 0;
   check_mpi(PMPI_Test(&census_, &counted, MPI_STATUS_IGNORE), "MPI_Test");
-  return counted != 0 && received_ == expected_ && sending_.empty() && arriving_.empty();
+  if (counted == 0 || received_ != expected_ || !in_flight_.empty()) return false;
+  for (Transfer& listener : listeners_) {
+    check_mpi(PMPI_Cancel(&listener.request), "MPI_Cancel");
+    check_mpi(PMPI_Wait(&listener.request, MPI_STATUS_IGNORE), "MPI_Wait");
+  }
+  return true;
 }
 
 }  // namespace hnbc::detail

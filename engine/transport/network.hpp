@@ -30,8 +30,8 @@ class Network {
     return (messages_ && messages_->poll(receiver)) || worked;
   }
 
-  void poll_sends(Receiver& receiver) {
-    if (messages_) messages_->poll_sends(receiver);
+  void poll_transfers(Receiver& receiver) {
+    if (messages_) messages_->poll_transfers(receiver);
   }
 
   /// For a notice whose link has thrown std::bad_alloc, which no link in shared memory does.

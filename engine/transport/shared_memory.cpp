@@ -24,7 +24,8 @@ std::uint64_t own_value(const std::atomic<std::uint64_t>& counter) {
 }  // namespace
 
 SharedMemoryLink::SharedMemoryLink(SharedMemory& transport, Neighbour neighbour)
-    : Link{chunks_per_peer * transport.map_.chunk_bytes()},
+    : Link{{.credit = chunks_per_peer * transport.map_.chunk_bytes(),
+            .window = chunks_per_peer * transport.map_.chunk_bytes()}},
       transport_{transport},
       neighbour_{std::move(neighbour)},
       longest_inline_{std::min(transport.map_.longest_record(), transport.map_.chunk_bytes() / 4)},
@@ -96,9 +97,21 @@ bool SharedMemoryLink::out_of_patience() {
   return now - *starved_since_ > chunk_patience;
 }
 
+bool SharedMemoryLink::lags() {
+  // Tasks that wait for a full ring get no turns in which to lose their patience.
+  if (!room_for_control()) return true;
+  collect_chunks();
+  // Chunks may be lacking because other peers hold them.
+  if (chunks_lent_ == 0) return !has_credit(transport_.map_.chunk_bytes());
+  const Clock::time_point now = Clock::now();
+  if (!lagging_since_) lagging_since_ = now;
+  return now - *lagging_since_ > transport_.lag_patience_;
+}
+
 void SharedMemoryLink::collect_chunks() {
   if (chunks_lent_ == 0) return;
   std::uint64_t returned = chunks_flipped_ ^ their_receipts_.chunks.load(std::memory_order_acquire);
+  if (returned != 0) lagging_since_.reset();
   chunks_flipped_ ^= returned;
   chunks_lent_ ^= returned;
   for (; returned != 0; returned &= returned - 1) {
@@ -158,7 +171,11 @@ void SharedMemoryLink::release(const Fragment& fragment) noexcept {
 
 SharedMemory::SharedMemory(const ArenaMap& map, Slot self, Arena own, std::vector<Neighbour> neighbours,
                            Cores cores)
-    : map_{map}, self_{self}, arena_{std::move(own)}, chunk_window_{cores == Cores::shared ? 16 : 8} {
+    : map_{map},
+      self_{self},
+      arena_{std::move(own)},
+      chunk_window_{cores == Cores::shared ? 16 : 8},
+      lag_patience_{cores == Cores::shared ? 1000 : 100} {
   for (Neighbour& neighbour : neighbours) {
     links_.push_back(std::make_unique<SharedMemoryLink>(*this, std::move(neighbour)));
   }

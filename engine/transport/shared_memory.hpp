@@ -36,6 +36,7 @@ class SharedMemoryLink final : public Link {
   std::size_t room(std::size_t wanted, OutletState& stream) override;
   bool room_for_control() override { return ring_has_room(longest_notice); }
   std::size_t room_for_notice() override;
+  bool lags() override;
   void send(const Label& label, Payload& payload) override;
   void release(const Fragment& fragment) noexcept override;
 
@@ -68,6 +69,7 @@ class SharedMemoryLink final : public Link {
   std::uint64_t chunks_lent_ = 0;     ///< the chunks that the peer holds, as last seen
   std::uint64_t chunks_flipped_ = 0;  ///< its receipts for chunks, as last seen
   std::optional<Clock::time_point> starved_since_;
+  std::optional<Clock::time_point> lagging_since_;  ///< until the peer gives back a chunk
   ChunkWriter writer_;
   std::array<const OutletState*, ArenaMap::chunk_count> borrowers_{};  ///< which stream each chunk went to
 
@@ -97,6 +99,8 @@ class SharedMemory {
   Arena arena_;
   /// How many chunks one message may hold. Where ranks share cores, each window costs a context switch.
   int chunk_window_;
+  /// How long a reader may hold up the others of a message. Parting with it costs a second copy.
+  std::chrono::microseconds lag_patience_;
   std::vector<std::unique_ptr<SharedMemoryLink>> links_;
   std::size_t next_to_poll_ = 0;
   std::uint64_t free_chunks_ = (std::uint64_t{1} << ArenaMap::chunk_count) - 1;
