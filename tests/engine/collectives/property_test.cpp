@@ -6,12 +6,12 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <list>
 #include <numeric>
 #include <set>
 #include <sstream>
 
+#include "dice.hpp"
 #include "pause.hpp"
 #include "schedules/algorithm.hpp"
 #include "support/engine_fixture.hpp"
@@ -22,32 +22,6 @@ namespace {
 
 using detail::Algorithm;
 using detail::algorithms;
-
-std::uint64_t setting(const char* name, std::uint64_t unset) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? unset : std::stoull(value);
-}
-
-/// What HNBC_ALGORITHM may be.
-std::vector<std::string> algorithm_names() {
-  std::set<std::string> names{""};
-  for (const Algorithm& algorithm : algorithms()) names.emplace(algorithm.name);
-  return {names.begin(), names.end()};
-}
-
-class Dice {
- public:
-  explicit Dice(std::uint64_t seed) : random{seed} {}
-
-  int below(std::size_t limit) { return static_cast<int>(random() % limit); }
-  bool one_in(int chances) { return below(chances) == 0; }
-  template <class T>
-  T among(std::initializer_list<T> choices) {
-    return choices.begin()[below(choices.size())];
-  }
-
-  std::mt19937_64 random;
-};
 
 class Batch {
  public:
@@ -89,15 +63,7 @@ class Batch {
   }
 
   Scenario draw_scenario(Dice& dice, Collective collective, const Venue& venue) const {
-    Scenario scenario{.collective = collective,
-                      .root = dice.below(venue.size),
-                      .in_place = dice.one_in(3),
-                      .persistent = dice.one_in(3),
-                      .spread = dice.among({Spread::even, Spread::uneven, Spread::mostly_empty}),
-                      .op = dice.among({OpForm::predefined, OpForm::callable, OpForm::borrowed}),
-                      .item_words = dice.among<std::size_t>({1, 1, 2, 3, 6, 12, 150}),
-                      .datatypes = dice.one_in(2),
-                      .seed = dice.random() >> 8};
+    Scenario scenario = draw_form(dice, collective, venue);
     const std::size_t chunk = config_.chunk_bytes / sizeof(Word);
     const std::size_t longest = std::min<std::size_t>(100 * chunk, scenario.datatypes ? 10'000 : 30'000);
     const auto words = dice.among<std::size_t>({0, 8, 40, 3 * chunk, longest});
