@@ -166,6 +166,11 @@ void bind_tasks(Program& program, const Binding& binding, const Communicator& co
   program.tasks = tasks.take();
   program.inlet_count = plan.inlets.size();
   program.outlet_count = plan.outlets.size();
+  const auto is_on_node = [&](const Port& port) {
+    return network.is_on_node(communicator.peer(port.endpoint.peer));
+  };
+  program.leaves_node =
+      !std::ranges::all_of(plan.inlets, is_on_node) || !std::ranges::all_of(plan.outlets, is_on_node);
   address_outlets_if_ready(program, communicator);
 }
 

@@ -10,7 +10,8 @@ namespace {
 std::unique_ptr<Messages> messages_if_needed(MPI_Comm comm, const Topology& topology,
                                              const Settings& settings) {
   if (topology.node_count() == 1) return nullptr;
-  return std::make_unique<Messages>(comm, settings.chunk_bytes);
+  return std::make_unique<Messages>(comm, settings.chunk_bytes,
+                                    topology.crowded ? Cores::shared : Cores::own);
 }
 
 }  // namespace

@@ -8,6 +8,10 @@ namespace hnbc::detail {
 /// Answers how many things it advanced.
 using MpiHook = int (*)();
 
+/// Where ranks outnumber cores, Open MPI yields in each test whose hooks report no work, even if it has just
+/// received what was tested for. hnbc yields by itself there, so while this is set its hook reports work.
+inline thread_local bool mpi_must_not_yield = false;
+
 #if defined(OPEN_MPI)
 /// Open MPI runs its progress callbacks inside every call that blocks or tests. Their registry belongs to
 /// a library that libmpi loads and that programs do not link, so it is found by name.

@@ -31,10 +31,14 @@ void Progress::launch(ScheduledRequest& request) noexcept {
   end_if_finished(request);
 }
 
-bool Progress::poll(const RequestBase* awaited) noexcept {
+bool Progress::poll(const ScheduledRequest* awaited) noexcept {
   try {
-    bool worked = network_.poll(*this);
+    bool worked = network_.poll_node(*this);
     if (awaited != nullptr && awaited->complete()) return takeovers_.postpone(), true;
+    if (network_.poll_beyond_node(*this, awaited)) {
+      if (awaited != nullptr && awaited->complete()) return takeovers_.postpone(), true;
+      worked = true;
+    }
     if (communicators_.shaking_hands()) [[unlikely]]
       worked |= run_handshake();
     if (!runner_.ready.empty()) worked |= run_ready();

@@ -20,7 +20,7 @@ class Progress final : private Receiver {
   void launch(ScheduledRequest& request) noexcept;
 
   /// Does a bounded amount of work, and answers whether there was any. It stops once `awaited` is complete.
-  bool poll(const RequestBase* awaited = nullptr) noexcept;
+  bool poll(const ScheduledRequest* awaited = nullptr) noexcept;
 
   /// For an engine that closes: once no request is left to need them, relays wait for no other rank.
   void give_up_relays() noexcept;

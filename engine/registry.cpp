@@ -12,7 +12,7 @@
 namespace hnbc::detail {
 namespace {
 
-int poll_from_mpi() { return Registry::instance().poll_all() ? 1 : 0; }
+int poll_from_mpi() { return mpi_must_not_yield || Registry::instance().poll_all() ? 1 : 0; }
 
 }  // namespace
 

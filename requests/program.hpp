@@ -101,8 +101,9 @@ struct Program {
   std::size_t unit = 1;
   std::size_t size = 0;  ///< in bytes: the vector or the block, or else all that this rank has
   Signature signature;
-  bool offers = false;     ///< whether any task does
-  bool addressed = false;  ///< whether the outlets' labels have their contexts, which the handshake brings
+  bool offers = false;       ///< whether any task does
+  bool leaves_node = false;  ///< whether any of its messages does
+  bool addressed = false;    ///< whether the outlets' labels have their contexts, which the handshake brings
 
   friend void intrusive_ptr_add_ref(Program* program) noexcept { ++program->references; }
   friend void intrusive_ptr_release(Program* program) noexcept {

@@ -16,6 +16,9 @@ namespace hnbc::detail {
 /// A process, numbered as in the engine's communicator.
 enum class PeerId : std::uint32_t {};
 
+/// Whether ranks outnumber their processors.
+enum class Cores : bool { own, shared };
+
 /// No envelope other than data carries more than this.
 inline constexpr std::size_t longest_notice = 512;
 
@@ -50,6 +53,7 @@ struct Haul {
   std::size_t length;
   // The rest belongs to the link.
   std::size_t position;
+  std::size_t heads = 0;
   std::size_t dispatched = 0;  ///< the end of the latest body
   Transfer* filling = nullptr;
 };
@@ -64,6 +68,7 @@ class Link : public QueueHook {
   Link& operator=(const Link&) = delete;
 
   /// How many of `wanted` bytes of data can go now in one fragment; no_room if the sender must wait.
+  /// 0 means that it must wait for a grant.
   /// The wait ends if the peer keeps making progress and uses what it has of this `stream`, whatever else
   /// it has parked.
   [[nodiscard]] virtual std::size_t room(std::size_t wanted, OutletState& stream) = 0;

@@ -16,6 +16,9 @@ constexpr std::size_t bodies_in_flight = 4;
 /// Beyond this in all, a link with nothing in flight may send one short fragment, and the others wait.
 constexpr std::size_t staged_fragments = 64;
 
+/// Heads fill the wait for a long message's first grant, but their bytes cost the receiver two more copies.
+constexpr std::size_t fragments_before_grant = 2;
+
 /// What the head of a body holds.
 using BodyPosition = std::uint64_t;
 
@@ -33,10 +36,14 @@ bool MessageLink::room_for_control() { return sends_ < sends_in_flight; }
 
 std::size_t MessageLink::room(std::size_t wanted, OutletState& stream) {
   if (!room_for_control()) return no_room;
-  if (stream.haul == nullptr || stream.granted == 0) return room_in_head(wanted);
+  if (stream.haul == nullptr) return room_in_head(wanted);
+  const Haul& haul = *stream.haul;
+  if (stream.granted == 0) {
+    const bool is_worth_a_body = haul.length - haul.position > fragments_before_grant * sizes_.fragment;
+    return haul.heads >= fragments_before_grant && is_worth_a_body ? 0 : room_in_head(wanted);
+  }
 
   // Bodies spend no credit, so the grant alone bounds what the receiver parks.
-  const Haul& haul = *stream.haul;
   const std::size_t granted = std::max(stream.granted, haul.position) - haul.position;
   wanted = std::min({wanted, granted, body_capacity(haul)});
   if (has_room_in_body(wanted, haul)) return wanted;
@@ -71,6 +78,7 @@ void MessageLink::send(const Label& label, Payload& payload) {
   }
   send_in_head(label, payload);
   haul->position += payload.length;
+  ++haul->heads;
 }
 
 void MessageLink::send_in_head(const Label& label, const Payload& payload) {

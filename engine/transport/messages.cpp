@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/mpi_hook.hpp"
 #include "engine/mpi_support.hpp"
 
 namespace hnbc::detail {
@@ -17,10 +18,18 @@ constexpr std::uint32_t patience_for_oldest = 64;
 
 std::size_t longest_head(const MessageSizes& sizes) { return std::max(sizes.fragment, longest_notice); }
 
+class YieldGuard {
+ public:
+  explicit YieldGuard(Cores cores) { mpi_must_not_yield = cores == Cores::shared; }
+  YieldGuard(const YieldGuard&) = delete;
+  YieldGuard& operator=(const YieldGuard&) = delete;
+  ~YieldGuard() { mpi_must_not_yield = false; }
+};
+
 }  // namespace
 
-Messages::Messages(MPI_Comm comm, std::size_t chunk_bytes)
-    : comm_{comm}, sizes_{chunk_bytes}, links_(size_of(comm)), sent_to_(links_.size()) {
+Messages::Messages(MPI_Comm comm, std::size_t chunk_bytes, Cores cores)
+    : comm_{comm}, sizes_{chunk_bytes}, cores_{cores}, links_(size_of(comm)), sent_to_(links_.size()) {
   // The first poll posts them, since an engine that could not be made is never drained.
   for (std::size_t made = 0; made < usual_listeners; ++made)
     unposted_.push_back(allocate(Transfer::Stage::listening, longest_head(sizes_)));
@@ -43,9 +52,10 @@ void Messages::free(Transfer& transfer) noexcept {
   pool_.free(&transfer, sizeof(Transfer) + capacity);
 }
 
-/// A test that finds nothing makes MPI poll its devices, and perhaps yield. So there are at most two, and
+/// A test that finds nothing makes MPI poll its devices. So there are at most two, and
 /// none once the receiver has all that it wants.
 [[gnu::noinline]] bool Messages::poll(Receiver& receiver) {
+  const YieldGuard guard{cores_};
   go_on_ = true;
   listen();
   bool worked = dispatch_idle_bodies();

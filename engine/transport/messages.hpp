@@ -14,7 +14,7 @@ namespace hnbc::detail {
 /// The links that use MPI's point-to-point messages, on the engine's private communicator.
 class Messages {
  public:
-  Messages(MPI_Comm comm, std::size_t chunk_bytes);
+  Messages(MPI_Comm comm, std::size_t chunk_bytes, Cores cores);
 
   [[nodiscard]] const MessageSizes& sizes() const { return sizes_; }
   [[nodiscard]] MessageLink& link(PeerId peer);
@@ -55,6 +55,7 @@ class Messages {
 
   MPI_Comm comm_;
   MessageSizes sizes_;
+  Cores cores_;
   Pool pool_;
   std::vector<std::unique_ptr<MessageLink>> links_;  ///< by PeerId, made on first use
   bool go_on_ = true;                                ///< the receiver's latest answer in this poll

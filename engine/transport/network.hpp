@@ -25,9 +25,17 @@ class Network {
     return *link;
   }
 
-  bool poll(Receiver& receiver) {
-    const bool worked = shared_memory_ && shared_memory_->poll(receiver);
-    return (messages_ && messages_->poll(receiver)) || worked;
+  bool poll_node(Receiver& receiver) { return shared_memory_ && shared_memory_->poll(receiver); }
+
+  /// A poll of MPI may cost a system call, so for a `request` that stays on this node most are left out.
+  bool poll_beyond_node(Receiver& receiver, const ScheduledRequest* request) {
+    if (!messages_ || (request != nullptr && !request->program->leaves_node && ++left_out_ % 16 != 0))
+      return false;
+    return messages_->poll(receiver);
+  }
+
+  [[nodiscard]] bool is_on_node(PeerId peer) const {
+    return links_[index(peer)] != nullptr && !links_[index(peer)]->hauls();
   }
 
   void poll_transfers(Receiver& receiver) {
@@ -57,6 +65,7 @@ class Network {
   std::unique_ptr<SharedMemory> shared_memory_;
   std::unique_ptr<Messages> messages_;
   std::vector<Link*> links_;
+  std::uint32_t left_out_ = 0;
 };
 
 }  // namespace hnbc::detail

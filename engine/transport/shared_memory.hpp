@@ -81,7 +81,7 @@ class SharedMemoryLink final : public Link {
 /// The links to the processes that share memory with this one.
 class SharedMemory {
  public:
-  enum class Cores : bool { own, shared };
+  using Cores = detail::Cores;
 
   SharedMemory(const ArenaMap& map, Slot self, Arena own, std::vector<Neighbour> neighbours, Cores cores);
 
