@@ -70,9 +70,7 @@ Landing Progress::landing_for(const Envelope& envelope, std::size_t position) no
   const TaskState& state = request->state(request->plan().inlets[index(*inlet)].task);
   const BoundTask& task = *state.task;
   // A body comes only after a grant, for which this rank has checked the label.
-  if (task.sources.size() != 1 || task.store == nullptr || !task.store->relative.dense() ||
-      position + envelope.length() > TaskRunner::limit_of(state))
-    return {};
+  if (!task.stores_plainly() || position + envelope.length() > TaskRunner::limit_of(state)) return {};
   return {request, request->place(*task.store, position).data()};
 }
 

@@ -98,8 +98,9 @@ inline std::size_t TaskRunner::admit(TaskState& state, std::size_t wanted) {
   const Spot* const spot = lasting_spot(state);
   std::byte* const lasting =
       spot != nullptr && spot->relative.dense() ? request.place(*spot, 0).data() : nullptr;
-  request.state(outlet.id).haul =
-      &request.holdings().make<Haul>(Haul{lasting, state.task->length, state.cursor});
+  const bool is_whole = lasting != nullptr && spot != state.task->store && state.task->edges.empty();
+  request.state(outlet.id).haul = &request.holdings().make<Haul>(
+      Haul{lasting, is_whole, state.task->length, state.task->unit, state.cursor});
 }
 
 /// Has the task woken when the link can take more.
@@ -229,7 +230,10 @@ void TaskRunner::end(TaskState& state) noexcept {
       continue;
     }
     Label grant = label_for(state, Kind::grant, inlet);
-    grant.size = state.cursor + link->terms.window;
+    const BoundTask& task = *state.task;
+    const bool is_sink =
+        task.stores_plainly() && task.edges.empty() && task.outlets.empty() && task.successors.empty();
+    grant.size = link->hauls() && is_sink ? grant_of_a_sink : state.cursor + link->terms.window;
     tell(*link, state, grant);
     stream.granted = grant.size;
   }

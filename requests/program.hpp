@@ -79,6 +79,11 @@ struct BoundTask {
   bool offers = false;
   Stores stores = Stores::ordinary;
   Link* offered_link = nullptr;  ///< that of its inlet, if it has one and offers
+
+  /// For a task with an inlet: whether it stores what arrives as it is, in one run.
+  [[nodiscard]] bool stores_plainly() const {
+    return sources.size() == 1 && store != nullptr && store->relative.dense();
+  }
 };
 
 /// A plan bound to a call's lengths and datatypes and to a communicator's links: all that two starts on

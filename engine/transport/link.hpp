@@ -41,6 +41,10 @@ struct Payload {
   OutletState* stream = nullptr;  ///< for data
 };
 
+/// Granted by a receiver at which every body lands in its place, and where nothing waits for a part of the
+/// message. It needs no window, and gains nothing by short bodies.
+inline constexpr std::size_t grant_of_a_sink = std::numeric_limits<std::size_t>::max();
+
 struct Transfer;
 
 /// A long message on a link that gathers its fragments in bodies, once the receiver has granted it.
@@ -50,7 +54,9 @@ struct Transfer;
 /// and fails tells it how many bytes those reach.
 struct Haul {
   std::byte* lasting;  ///< where the message stays as it is until its request ends; or null
+  bool is_whole;       ///< all of it is there already, so a body may go ahead of the task's cursor
   std::size_t length;
+  std::size_t unit;  ///< bodies hold multiples of this
   // The rest belongs to the link.
   std::size_t position;
   std::size_t heads = 0;

@@ -13,14 +13,23 @@ namespace {
 constexpr std::size_t sends_in_flight = 64;
 constexpr std::size_t fragments_in_flight = 16;  ///< in bytes
 constexpr std::size_t bodies_in_flight = 4;
+constexpr std::size_t long_bodies_in_flight = 2;
 /// Beyond this in all, a link with nothing in flight may send one short fragment, and the others wait.
 constexpr std::size_t staged_fragments = 64;
 
 /// Heads fill the wait for a long message's first grant, but their bytes cost the receiver two more copies.
-constexpr std::size_t fragments_before_grant = 2;
+constexpr std::size_t fragments_before_grant = 1;
+/// Up to this many, heads take less time than a grant and a rendezvous.
+constexpr std::size_t fragments_without_body = 3;
 
 /// What the head of a body holds.
 using BodyPosition = std::uint64_t;
+
+BodyPosition position_of(Transfer& transfer) {
+  BodyPosition position = 0;
+  std::memcpy(&position, transfer.behind_envelope(), sizeof position);
+  return position;
+}
 
 }  // namespace
 
@@ -39,14 +48,15 @@ std::size_t MessageLink::room(std::size_t wanted, OutletState& stream) {
   if (stream.haul == nullptr) return room_in_head(wanted);
   const Haul& haul = *stream.haul;
   if (stream.granted == 0) {
-    const bool is_worth_a_body = haul.length - haul.position > fragments_before_grant * sizes_.fragment;
+    const bool is_worth_a_body = haul.length - haul.position > fragments_without_body * sizes_.fragment;
     return haul.heads >= fragments_before_grant && is_worth_a_body ? 0 : room_in_head(wanted);
   }
 
+  if (haul.position < haul.dispatched) return std::min(wanted, haul.dispatched - haul.position);
   // Bodies spend no credit, so the grant alone bounds what the receiver parks.
   const std::size_t granted = std::max(stream.granted, haul.position) - haul.position;
-  wanted = std::min({wanted, granted, body_capacity(haul)});
-  if (has_room_in_body(wanted, haul)) return wanted;
+  wanted = std::min({wanted, granted, body_capacity(stream)});
+  if (has_room_in_body(wanted, stream)) return wanted;
   return bodies_ == 0 ? room_in_head(wanted) : no_room;
 }
 
@@ -57,14 +67,18 @@ std::size_t MessageLink::room_in_head(std::size_t wanted) const {
   return bytes_ < fragments_in_flight * sizes_.fragment ? std::min(wanted, sizes_.fragment) : no_room;
 }
 
-/// A body that is copied should still be in the cache when it is sent.
-std::size_t MessageLink::body_capacity(const Haul& haul) const {
-  return haul.lasting != nullptr ? sizes_.body : sizes_.body / 2;
+std::size_t MessageLink::body_capacity(const OutletState& stream) const {
+  if (stream.haul->is_whole && stream.granted == grant_of_a_sink) return sizes_.long_body;
+  // A body that is copied should still be in the cache when it is sent.
+  return stream.haul->lasting != nullptr ? sizes_.body : sizes_.body / 2;
 }
 
-bool MessageLink::has_room_in_body(std::size_t bytes, const Haul& haul) const {
-  if (haul.filling != nullptr && haul.filling->envelope.length() + bytes <= body_capacity(haul)) return true;
-  return bodies_ < bodies_in_flight &&
+bool MessageLink::has_room_in_body(std::size_t bytes, const OutletState& stream) const {
+  const Haul& haul = *stream.haul;
+  const std::size_t capacity = body_capacity(stream);
+  if (haul.position < haul.dispatched) return true;
+  if (haul.filling != nullptr && haul.filling->envelope.length() + bytes <= capacity) return true;
+  return bodies_ < (capacity > sizes_.body ? long_bodies_in_flight : bodies_in_flight) &&
          (haul.lasting != nullptr || transport_.staged_bytes_ < staged_fragments * sizes_.fragment);
 }
 
@@ -73,7 +87,7 @@ void MessageLink::send(const Label& label, Payload& payload) {
   if (haul == nullptr) return send_in_head(label, payload);
   // Since room() answered, the task's other links may have used up the staging that it counted on.
   if (payload.stream->granted != 0 && (haul->filling != nullptr || payload.length > sizes_.fragment ||
-                                       has_room_in_body(payload.length, *haul))) {
+                                       has_room_in_body(payload.length, *payload.stream))) {
     return send_in_body(label, payload, *haul);
   }
   send_in_head(label, payload);
@@ -110,7 +124,18 @@ void MessageLink::start_head(Transfer& transfer) {
 }
 
 void MessageLink::send_in_body(const Label& label, const Payload& payload, Haul& haul) {
-  const std::size_t capacity = body_capacity(haul);
+  const std::size_t capacity = body_capacity(*payload.stream);
+  if (haul.is_whole) {
+    if (haul.position >= haul.dispatched) {
+      begin_body(label, payload, haul);
+      const std::size_t most = std::min(capacity, payload.stream->granted - haul.position);
+      describe_payload(haul.filling->envelope, std::min(most - most % haul.unit, haul.length - haul.position),
+                       Carried::in_body);
+      dispatch(*haul.filling);
+    }
+    haul.position += payload.length;
+    return waive_credit(payload.length);
+  }
   if (haul.filling != nullptr && haul.filling->envelope.length() + payload.length > capacity)
     dispatch(*haul.filling);
   if (haul.filling == nullptr) begin_body(label, payload, haul);
@@ -131,12 +156,12 @@ void MessageLink::begin_body(const Label& label, const Payload& payload, Haul& h
     transfer.body = haul.lasting + haul.position;
   } else {
     try {
-      transfer.body = transport_.pool_.allocate(body_capacity(haul));
+      transfer.body = transport_.pool_.allocate(body_capacity(*payload.stream));
     } catch (...) {
       transport_.free(transfer);
       throw;
     }
-    transfer.staged = body_capacity(haul);
+    transfer.staged = body_capacity(*payload.stream);
     transport_.staged_bytes_ += transfer.staged;
   }
   const BodyPosition position = haul.position;
@@ -160,7 +185,7 @@ void MessageLink::dispatch(Transfer& body) {
   check_mpi(PMPI_Isend(body.body, static_cast<int>(body.envelope.length()), MPI_BYTE, static_cast<int>(peer_),
                        body_tag, transport_.comm_, &body.next_request),
             "MPI_Isend");
-  haul.dispatched = haul.position;
+  haul.dispatched = position_of(body) + body.envelope.length();
 }
 
 bool MessageLink::end_send(const Transfer& transfer) noexcept {
@@ -257,9 +282,7 @@ bool MessageLink::catch_up(Receiver& receiver) {
 
 void MessageLink::receive_body(Transfer& transfer, Receiver& receiver) {
   const std::size_t length = transfer.envelope.length();
-  BodyPosition position = 0;
-  std::memcpy(&position, transfer.behind_envelope(), sizeof position);
-  const Landing landing = receiver.landing_for(transfer.envelope, position);
+  const Landing landing = receiver.landing_for(transfer.envelope, position_of(transfer));
   if (landing.owner == nullptr && transfer.staged == 0) {
     transfer.body = transport_.pool_.allocate(length);
     transfer.staged = length;

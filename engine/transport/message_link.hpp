@@ -14,12 +14,14 @@ struct MessageSizes {
   explicit MessageSizes(std::size_t chunk_bytes)
       : fragment{chunk_bytes - chunk_bytes / 64},
         body{std::min<std::size_t>(16 * chunk_bytes, 4 << 20)},
+        long_body{std::min<std::size_t>(64 * chunk_bytes, 8 << 20)},
         credit{32 * chunk_bytes} {}
 
   /// The most data in a head. By default that stays within the 64 KiB that Open MPI sends over TCP at once.
   std::size_t fragment;
   /// Each body costs a rendezvous, which over TCP takes a tenth of the time of a MiB.
   std::size_t body;
+  std::size_t long_body;  ///< from a message that is whole to a sink
   std::size_t credit;
 };
 
@@ -58,8 +60,8 @@ class MessageLink final : public Link {
   std::uint64_t credit_returned() override { return credit_returned_; }
 
   [[nodiscard]] std::size_t room_in_head(std::size_t wanted) const;
-  [[nodiscard]] bool has_room_in_body(std::size_t bytes, const Haul& haul) const;
-  [[nodiscard]] std::size_t body_capacity(const Haul& haul) const;
+  [[nodiscard]] bool has_room_in_body(std::size_t bytes, const OutletState& stream) const;
+  [[nodiscard]] std::size_t body_capacity(const OutletState& stream) const;
   void send_in_head(const Label& label, const Payload& payload);
   void send_in_body(const Label& label, const Payload& payload, Haul& haul);
   void begin_body(const Label& label, const Payload& payload, Haul& haul);
