@@ -106,11 +106,12 @@ inline std::size_t TaskRunner::admit(TaskState& state, std::size_t wanted) {
 /// Has the task woken when the link can take more.
 [[gnu::noinline]] std::size_t TaskRunner::hold_up(TaskState& state, Link& link, Lack lack,
                                                   std::size_t wanted) {
-  if (state.task->outlets.size() > 1) {
+  const BoundTask& task = *state.task;
+  if (task.outlets.size() > 1 || (!task.inlets.empty() && task.store != nullptr)) {
     if (part_with_laggards(state, wanted)) return no_room;
     // The task takes turns until it can tell whether the link lags. If all do, any one's grant wakes it.
     if (!link.lags()) lack = Lack::room;
-    for (const BoundOutlet& outlet : state.task->outlets) {
+    for (const BoundOutlet& outlet : task.outlets) {
       if (lack == Lack::grant) std::ignore = ask(state, outlet);
     }
   }

@@ -64,7 +64,9 @@ bool lags(const TaskState& state, const BoundOutlet& outlet, std::size_t wanted)
   const Row<BoundOutlet> outlets = state.task->outlets;
   const auto is_prompt = [&](const BoundOutlet& outlet) { return !lags(state, outlet, wanted); };
   const auto prompt = static_cast<std::size_t>(std::count_if(outlets.begin(), outlets.end(), is_prompt));
-  if (prompt == 0 || prompt == outlets.size()) return false;
+  // With only laggards to send to, a task would still hold up its own senders.
+  const std::size_t least_prompt = state.task->inlets.empty() ? 1 : 0;
+  if (prompt < least_prompt || prompt == outlets.size()) return false;
   const Spot* const lasting = lasting_spot(state);
   if (lasting == nullptr) return false;
 
@@ -72,7 +74,7 @@ bool lags(const TaskState& state, const BoundOutlet& outlet, std::size_t wanted)
       reinterpret_cast<BoundOutlet*>(request.holdings().allocate(outlets.size() * sizeof(BoundOutlet)));
   BoundOutlet* const last = std::uninitialized_copy(outlets.begin(), outlets.end(), first);
   BoundOutlet* const middle = std::partition(first, last, is_prompt);
-  if (middle == first || middle == last) return false;
+  if (middle < first + least_prompt || middle == last) return false;
   auto& parting = request.holdings().make<Parting>(state, *lasting);
   parting.prompt.outlets = std::span{first, middle};
   parting.lagging.outlets = std::span{middle, last};
