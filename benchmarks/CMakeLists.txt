@@ -6,3 +6,9 @@ target_link_libraries(hnbc_bench PRIVATE hnbc::hnbc benchmark::benchmark)
 
 add_executable(hnbc_wire wire.cpp)
 hnbc_configure(hnbc_wire)
+
+if(HNBC_MPI_INDEPENDENT_TESTS)
+  add_executable(hnbc_plan_bench plans.cpp)
+  hnbc_configure(hnbc_plan_bench)
+  target_link_libraries(hnbc_plan_bench PRIVATE hnbc_schedules benchmark::benchmark)
+endif()

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/errors.hpp"
+#include "schedules/plan_queries.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -35,6 +36,9 @@ std::size_t sum_over_tasks(const Plan& plan, Count count) {
   return sum;
 }
 
+/// An edge that lets a task begin once the other has done `bytes`: as if the last of those were its first.
+BoundEdge held_until(TaskId before, std::size_t bytes) { return {before, 0, bytes - 1, 1}; }
+
 class Binder {
  public:
   Binder(Program& program, const Binding& binding, const Communicator& communicator, Network& network)
@@ -64,13 +68,15 @@ class Binder {
              " bytes, but the receive buffer has " + std::to_string(length(*task.store)) + " for it");
     }
     for (const OutletId id : task.outlets) outlets_.add(bind(id, size));
+    const bool in_one_piece = bytes <= binding_.chunk_bytes && sends_a_collection(task);
     for (const Edge& edge : task.edges) {
-      if (length(edge.shared) != 0) edges_.add(bind(edge));
+      const BoundEdge bound = bind(edge);
+      if (bound.length != 0)
+        edges_.add(in_one_piece ? held_until(edge.before, bound.theirs + bound.length) : bound);
     }
     for (const TaskId before : task.after) {
-      // As if its last byte were this task's first.
       const std::size_t theirs = length(plan_.tasks[index(before)].sources.front().region);
-      if (theirs != 0 && bytes != 0) edges_.add({before, 0, theirs - 1, 1});
+      if (theirs != 0 && bytes != 0) edges_.add(held_until(before, theirs));
     }
     // Where elements are too large to be folded as they arrive, only the fold needs them whole.
     const std::size_t unit = binding_.fusion == Fusion::on || task.sources.size() > 1 ? program_.unit : 1;

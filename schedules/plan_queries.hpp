@@ -22,6 +22,12 @@ inline bool has_inlet(const Task& task) {
                      [](const Source& source) { return source.inlet.has_value(); });
 }
 
+/// Whether the task only sends what several others write. If that is short it waits for all of them, since
+/// streaming would cut its message into a fragment for each, and the next hop's into more.
+inline bool sends_a_collection(const Task& task) {
+  return task.edges.size() > 1 && task.sources.size() == 1 && !task.store && !has_inlet(task);
+}
+
 /// The regions of memory that a task reads, in the order of its sources.
 inline std::vector<Region> reads_of(const Task& task) {
   std::vector<Region> reads;

@@ -53,10 +53,12 @@ struct Conditions {
   std::size_t max_bytes = unlimited;
   std::size_t max_share = unlimited;  ///< of the bytes divided by the ranks
   std::size_t max_total = unlimited;  ///< of the bytes times the ranks
-  // Only for an algorithm that uses the hierarchy, as it sees that:
-  std::size_t min_ranks = 0;
+  // On the hierarchy, as the algorithm sees it. A rule for a flat one needs `min_nodes` to use them.
+  std::size_t min_nodes = 0;
   std::size_t max_nodes = unlimited;
+  std::size_t min_node_ranks = 0;  ///< of the largest node
   std::size_t max_node_ranks = unlimited;
+  std::size_t max_node_total = unlimited;  ///< of the bytes times those ranks
 };
 
 struct Rule {
@@ -77,39 +79,62 @@ constexpr Rule rules[] = {
     {scans, "chain", {.long_elements = true, .min_bytes = 16 * kib}},
     {reduce_scatters, "direct", {.long_elements = true}},
 
+    // These are passed over unless the hierarchy is of use. Rails take more messages than one leader does,
+    // and
+    // gain least where they have few cores to spread over.
     {barrier, "nodes_dissemination"},
 
-    {bcast, "nodes_knomial", {.max_bytes = 32 * kib}},
-    {bcast, "nodes_binary", {.max_nodes = 3}},
-    {bcast, "nodes_chain", {.min_bytes = 64 * mib, .max_nodes = 64}},
+    {bcast, "nodes_knomial", {.max_bytes = 12 * kib}},
+    {bcast, "nodes_knomial", {.one_node = true}},
+    {bcast, "nodes_knomial", {.max_bytes = 64 * kib, .max_nodes = 2}},
+    {bcast, "nodes_knomial", {.crowded = true, .max_nodes = 2}},
     {bcast, "rails_turned"},
 
-    {reduce, "nodes_knomial", {.max_bytes = 8 * kib}},
+    {reduce, "nodes_knomial", {.max_bytes = 3 * kib}},
+    {reduce, "nodes_knomial", {.max_bytes = 16 * kib, .max_node_ranks = 3}},
+    {reduce, "nodes_knomial", {.crowded = true, .max_bytes = 64 * kib}},
     {reduce, "rails_turned"},
     {reduce, "rails_binary"},
 
-    {allreduce, "nodes_doubling", {.max_bytes = 4 * kib}},
-    {allreduce, "rails_doubling", {.max_bytes = 32 * kib}},
+    {allreduce, "nodes_doubling", {.max_bytes = 1 * kib}},
+    {allreduce, "nodes_doubling", {.max_bytes = 8 * kib, .max_node_ranks = 3}},
+    {allreduce, "nodes_doubling", {.crowded = true, .max_bytes = 64 * kib}},
+    {allreduce, "rails_doubling", {.max_bytes = 64 * kib}},
+    {allreduce, "rails_doubling", {.max_bytes = 256 * kib, .max_nodes = 8}},
     {allreduce, "rails_doubling", {.max_nodes = 2}},
     {allreduce, "rails_circulant"},
     {allreduce, "rails_direct"},
 
-    {reduce_scatters, "nodes_direct", {.one_node = false, .max_bytes = 4 * kib, .max_nodes = 256}},
-    {reduce_scatters, "rails_direct", {.min_bytes = 1 * kib}},
+    {reduce_scatters, "nodes_direct", {.max_bytes = 256, .min_nodes = 2, .max_nodes = 256}},
+    {reduce_scatters, "nodes_direct", {.max_bytes = 1 * kib, .min_nodes = 8, .max_nodes = 256}},
+    {reduce_scatters, "nodes_direct", {.crowded = true, .max_bytes = 16 * kib, .max_total = 1 * mib}},
+    {reduce_scatters, "rails_direct", {.min_bytes = 257}},
 
-    {scans, "nodes_doubling", {.max_bytes = 4 * kib}},
-    {scans, "rails_doubling", {.max_bytes = 2 * mib, .min_ranks = 9}},
-    {scans, "nodes_chain", {.one_node = false, .min_ranks = 9}},
+    {scans, "nodes_doubling", {.max_bytes = 1 * kib}},
+    {scans, "nodes_doubling", {.max_bytes = 3 * kib, .min_node_ranks = 17}},
+    {scans, "nodes_doubling", {.max_bytes = 8 * kib, .max_node_ranks = 3}},
+    {scans, "rails_doubling", {.max_bytes = 2 * mib, .max_share = 16 * kib, .min_node_ranks = 3}},
+    {scans, "nodes_chain", {.max_share = 48 * kib, .min_nodes = 2, .min_node_ranks = 3}},
+    {scans, "chain", {.min_bytes = 2 * mib, .min_nodes = 2, .min_node_ranks = 3}},
 
-    {gather_scatter, "nodes_knomial", {.max_bytes = 64, .max_total = 4 * mib}},
-    {gather_scatter, "nodes_direct", {.one_node = false, .max_bytes = 4 * kib, .max_total = 4 * mib}},
+    {scatter, "nodes_knomial", {.max_total = 4 * mib, .max_node_total = 2 * kib}},
+    {scatter, "nodes_direct", {.max_bytes = 4 * kib, .min_nodes = 2, .max_node_total = 2 * mib}},
+    {gather_scatter, "nodes_knomial", {.one_node = true, .max_bytes = 256}},
+    {gather_scatter, "nodes_knomial", {.max_bytes = 4 * kib, .max_total = 4 * mib, .min_nodes = 2}},
+    {gather_scatter, "nodes_direct", {.max_bytes = 128 * kib, .min_nodes = 8, .max_node_total = 4 * mib}},
 
-    {allgathers, "nodes_circulant", {.max_bytes = 1 * kib}},
+    {allgathers, "nodes_circulant", {.max_bytes = 256}},
+    {allgathers, "nodes_circulant", {.crowded = true, .max_bytes = 16 * kib, .max_total = 1 * mib}},
     {allgathers, "rails_direct", {.one_node = false}},
 
+    // A porter picks the square of a node's ranks in blocks, so there must be nodes enough to keep many busy.
+    {alltoall, "nodes_direct", {.max_bytes = 512, .max_total = 1 * mib, .min_nodes = 2, .max_node_ranks = 8}},
+    {alltoall, "nodes_direct", {.max_bytes = 256, .min_nodes = 8, .max_nodes = 256, .max_node_ranks = 16}},
     {alltoall,
      "nodes_direct",
-     {.one_node = false, .max_bytes = 512, .max_total = 1 * mib, .max_node_ranks = 64}},
+     {.max_bytes = 256, .max_total = 1 * mib, .min_nodes = 32, .max_node_ranks = 32}},
+    {alltoall, "nodes_direct", {.max_total = 1 * mib, .min_nodes = 128, .max_node_ranks = 128}},
+    {alltoall, "direct", {.min_bytes = 513, .max_bytes = 8 * kib, .min_nodes = 2, .min_node_ranks = 2}},
 
     {barrier, "direct", {.max_ranks = 4}},
     {barrier, "direct", {.one_node = true, .max_ranks = 16}},
@@ -147,6 +172,7 @@ constexpr Rule rules[] = {
     {allreduce, "recursive_doubling", {.max_bytes = 16 * kib}},
     {allreduce, "leaders_knomial", {.max_bytes = 16 * kib}},
     {allreduce, "circulant", {.max_bytes = 16 * mib}},
+    {allreduce, "circulant", {.max_share = 64 * kib}},
     {allreduce, "ring"},
     {allreduce, "direct_shares"},
 
@@ -213,12 +239,21 @@ bool holds(const Conditions& when, const Situation& s) {
          when.crowded.value_or(s.crowded) == s.crowded;
 }
 
+bool holds_on(const Hierarchy* hierarchy, const Conditions& when, std::size_t bytes) {
+  if (hierarchy == nullptr) return when.min_nodes == 0;
+  const std::size_t nodes = hierarchy->nodes();
+  const std::size_t node_ranks = hierarchy->largest_node();
+  return nodes >= when.min_nodes && nodes <= when.max_nodes && node_ranks >= when.min_node_ranks &&
+         node_ranks <= when.max_node_ranks &&
+         (when.max_node_total == unlimited || bytes <= when.max_node_total / node_ranks);
+}
+
 /// A hierarchy must group something. On one node it pays only for many ranks, each with a core.
-bool gains_by_hierarchy(const Algorithm& algorithm, const Conditions& when, const Situation& s) {
-  const HierarchyPtr hierarchy = hierarchy_for(algorithm, s.hierarchy, s.commutative);
-  if (hierarchy->depth() == 0 || (s.one_node && (s.ranks <= 16 || s.crowded))) return false;
-  return s.ranks >= when.min_ranks && hierarchy->nodes() <= when.max_nodes &&
-         hierarchy->largest_node() <= when.max_node_ranks;
+bool suits_the_hierarchy(const Algorithm& algorithm, const Conditions& when, const Situation& s) {
+  if (algorithm.domains == Domains::none) return holds_on(s.hierarchy.get(), when, s.bytes);
+  const HierarchyPtr seen = hierarchy_for(algorithm, s.hierarchy, s.commutative);
+  return seen->depth() != 0 && (!s.one_node || (s.ranks > 16 && !s.crowded)) &&
+         holds_on(seen.get(), when, s.bytes);
 }
 
 const Algorithm* find_applicable(std::string_view name, const Situation& situation) {
@@ -237,9 +272,7 @@ const Algorithm& select(const Situation& situation, std::string_view forced) {
   for (const Rule& rule : rules) {
     if (!rule.family.has(situation.collective) || !holds(rule.when, situation)) continue;
     const Algorithm* algorithm = find_applicable(rule.use, situation);
-    if (algorithm == nullptr) continue;
-    if (algorithm->domains == Domains::none || gains_by_hierarchy(*algorithm, rule.when, situation))
-      return *algorithm;
+    if (algorithm != nullptr && suits_the_hierarchy(*algorithm, rule.when, situation)) return *algorithm;
   }
   throw std::logic_error{"no rule selects an algorithm for this collective"};
 }

@@ -56,8 +56,7 @@ inline std::vector<Blocks> cut_evenly(Blocks run, std::uint32_t parts) {
 /// A k-nomial tree for any number of members: cut them into k near-equal runs; the root leads its own run and
 /// adopts the first member of each other; then the same within each run. That makes ceil(log_k p) levels.
 /// Every subtree is a run of positions, whichever the root, so folds keep rank order and blocks never wrap.
-inline Tree knomial_tree(const Group& group, std::uint32_t root) {
-  constexpr std::uint32_t radix = 4;
+inline Tree tree_of_radix(std::uint32_t radix, const Group& group, std::uint32_t root) {
   Tree tree{.members = {0, group.size()}};
   Blocks run = tree.members;
   for (std::uint32_t leader = root; run.count > 1;) {
@@ -72,6 +71,8 @@ inline Tree knomial_tree(const Group& group, std::uint32_t root) {
   }
   return tree;
 }
+
+inline Tree knomial_tree(const Group& group, std::uint32_t root) { return tree_of_radix(4, group, root); }
 
 /// A binary search tree: a member's children are the middles of the runs before and after it. No member has
 /// more than two, so a long vector streams through at half the speed of a link. Subtrees are runs of

@@ -72,6 +72,19 @@ inline Tree whole_tree(TreeShape shape, const Seat& seat, Rank root, std::uint32
   return whole_tree(shape, seat, {rail, root}, seat.all.node_of(root));
 }
 
+/// A k-nomial tree with as few levels as a radix of 8 gives, and the least radix for that. A hop between
+/// nodes costs as much as several messages.
+inline Tree shallow_tree(const Group& group, std::uint32_t root) {
+  const auto levels = [&](std::uint64_t radix) {
+    std::uint32_t count = 0;
+    for (std::uint64_t reached = 1; reached < group.size(); reached *= radix) ++count;
+    return count;
+  };
+  std::uint32_t radix = 8;
+  while (radix > 2 && levels(radix - 1) == levels(radix)) --radix;
+  return tree_of_radix(radix, group, root);
+}
+
 /// Gives each rail a tree between the nodes.
 using Forest = Tree (*)(const Group&, std::uint32_t root, std::uint32_t rail);
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <vector>
 
 #include "schedules/algorithms/chain_scan.hpp"
-#include "schedules/algorithms/doubling_scan.hpp"
 #include "schedules/algorithms/trees.hpp"
 #include "schedules/builder.hpp"
 #include "schedules/hierarchical/node_trees.hpp"
@@ -16,49 +16,65 @@ namespace hnbc::detail {
 
 enum class Prefix : bool { exclusive, inclusive };
 
-/// Passes the sum of this rank's subtree up, and returns that of all ranks before the subtree, if any.
-/// `sums` are those of its parts. No rank needs a sum that the last rank is in.
-inline std::optional<Region> trade_sum_for_prefix(Builder& b, const Seat& seat, std::uint32_t rail,
-                                                  const Tree& tree, const std::vector<Region>& sums,
-                                                  Region input) {
-  const bool is_needed = tree.members.end() != seat.all.size();
-  const Region sum = is_needed && sums.size() > 1 ? b.op(sums, b.scratch_like(input)) : input;
-  const Region prefix = b.scratch_like(input);
-  if (!tree.parent) {
-    doubling_exscan(b, seat.leaders({rail}), sum, prefix);
-  } else {
-    if (is_needed) b.send(sum, *tree.parent);
-    if (tree.members.first != 0) b.recv(prefix, *tree.parent);
+/// Doubling in which a member keeps the sum before its own beside the one that it passes on. That saves the
+/// hop of doubling_exscan(), for an op more in each round. The first member gets none.
+inline std::optional<Region> sum_of_earlier_members(Builder& b, const Group& group, Region own) {
+  const Region incoming = b.scratch_like(own);
+  const Region before = b.scratch_like(own);
+  for (std::uint32_t distance = 1; distance < group.size(); distance *= 2) {
+    if (group.self() + distance < group.size())
+      b.send(distance == 1 || group.self() == 0 ? own : b.op({before, own}, b.scratch_like(own)),
+             group[group.ahead(distance)]);
+    if (group.self() < distance) continue;
+    b.recv(distance == 1 ? before : incoming, group[group.behind(distance)]);
+    if (distance != 1) b.op({incoming, before}, before);
   }
-  return tree.members.first != 0 ? std::optional{prefix} : std::nullopt;
+  return group.self() != 0 ? std::optional{before} : std::nullopt;
 }
 
-/// Blelloch's two sweeps within each node, and doubling between them. A leader keeps its children's sums, so
-/// with rails every rank has about one vector of scratch.
+/// Passes the sum of this rank's subtree up, and returns that of all ranks before the subtree, if any.
+inline std::optional<Region> trade_sum_for_prefix(Builder& b, const Seat& seat, std::uint32_t rail,
+                                                  const Tree& tree, Region sum) {
+  if (!tree.parent) return sum_of_earlier_members(b, seat.leaders({rail}), sum);
+  if (tree.members.end() != seat.all.size()) b.send(sum, *tree.parent);
+  if (tree.members.first == 0) return std::nullopt;
+  return b.recv(b.scratch_like(sum), *tree.parent);
+}
+
+inline std::vector<Region> those_present(std::initializer_list<std::optional<Region>> regions) {
+  std::vector<Region> present;
+  for (const std::optional<Region>& region : regions) {
+    if (region) present.push_back(*region);
+  }
+  return present;
+}
+
+/// Blelloch's two sweeps within each node, and doubling between them. A leader keeps a running sum for each
+/// of its children, so with rails every rank has about one vector of scratch.
 template <Prefix Kind>
 void nodes_doubling_scan(Builder& b, const Seat& seat, std::uint32_t rail, Region input, Region output) {
   const Tree tree = node_tree(seat, {rail});
   const std::vector<TreePart> parts = parts_in_order(tree);
-  std::vector<Region> sums;
+  std::vector<std::optional<Region>> sums{std::nullopt};  // of the first 0, 1, 2, ... parts
   for (const TreePart& part : parts) {
-    if (part.members.end() != seat.all.size())
-      sums.push_back(part.child ? b.recv(b.scratch_like(input), *part.child) : input);
+    // No rank needs a sum that the last one is in.
+    if (part.members.end() == seat.all.size()) break;
+    const Region next = part.child ? b.recv(b.scratch_like(input), *part.child) : input;
+    sums.emplace_back(sums.back() ? b.op({*sums.back(), next}, b.scratch_like(input)) : next);
   }
 
-  std::optional<Region> prefix = trade_sum_for_prefix(b, seat, rail, tree, sums, input);
-  std::optional<Region> own_prefix;
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    const std::optional<Rank>& child = parts[i].child;
-    if (!child) own_prefix = prefix;
-    if (child && prefix) b.send(*prefix, *child);
-    if (i + 1 == parts.size()) break;
-    prefix = prefix ? b.op({*prefix, sums[i]}, child ? sums[i] : b.scratch_like(input)) : sums[i];
+  const std::optional<Region> prefix = trade_sum_for_prefix(b, seat, rail, tree, sums.back().value_or(input));
+  std::vector<Region> own;
+  for (std::size_t i = parts.size(); i-- > 0;) {
+    const std::vector<Region> before = those_present({prefix, sums[i]});
+    if (!parts[i].child) {
+      own = before;
+    } else if (!before.empty()) {
+      b.send(before.size() == 1 ? before.front() : b.op(before, b.scratch_like(input)), *parts[i].child);
+    }
   }
-
-  std::vector<Region> operands;
-  if (own_prefix) operands.push_back(*own_prefix);
-  if (Kind == Prefix::inclusive) operands.push_back(input);
-  if (!operands.empty()) b.op(operands, output);
+  if (Kind == Prefix::inclusive) own.push_back(input);
+  if (!own.empty()) b.op(own, output);
 }
 
 /// A chain that passes through just the first and the last rank of each node. All but the first have a chain

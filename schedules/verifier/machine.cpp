@@ -139,12 +139,14 @@ class Machine {
   }
 
   std::optional<Actor> awaited_by_edges(Actor actor) {
+    const bool waits_for_all = model_.collections_wait && sends_a_collection(task_of(actor));
     for (const Edge& edge : task_of(actor).edges) {
       const SideShape& shape = buffers_[index(actor.rank)].shape(edge.shared.shape);
       const auto start = [&](std::uint32_t block) {
         return shape.first_piece(block) * model_.cells_per_piece;
       };
-      const std::uint32_t cell = start(edge.my_first) + progress(actor).cursor;
+      const std::uint32_t cell =
+          waits_for_all ? start(edge.shared.end()) - 1 : start(edge.my_first) + progress(actor).cursor;
       if (cell < start(edge.shared.first) || cell >= start(edge.shared.end())) continue;
       const Actor before{actor.rank, edge.before};
       if (start(edge.their_first) + progress(before).cursor <= cell) return before;

@@ -15,7 +15,8 @@ namespace hnbc::detail {
 /// The engine guarantees one fragment for each message, and no more.
 struct Model {
   std::uint32_t cells_per_piece = 2;
-  std::uint32_t slots = 1;  ///< at least 1
+  std::uint32_t slots = 1;        ///< at least 1
+  bool collections_wait = false;  ///< as short ones do; see sends_a_collection()
 };
 
 /// Stands for one fragment.

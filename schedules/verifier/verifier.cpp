@@ -136,7 +136,9 @@ std::vector<Plan> plans_of(const Algorithm& algorithm, const Call& call, Fusion 
   return plans;
 }
 
-void verify(const Algorithm& algorithm, const Call& call, Fusion fusion, const Model& model) {
+void verify(const Algorithm& algorithm, const Call& call, Fusion fusion, Model model) {
+  // More waiting can only add deadlocks, so this speaks for data of any length.
+  model.collections_wait = true;
   verify(plans_of(algorithm, call, fusion), contract_of(algorithm, call), model);
 }
 

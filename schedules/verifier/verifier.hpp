@@ -21,6 +21,6 @@ void verify(std::span<const Plan> plans, const Contract& contract, const Model& 
 std::vector<Plan> plans_of(const Algorithm& algorithm, const Call& call, Fusion fusion);
 
 /// Verifies those plans against the contract of their collective.
-void verify(const Algorithm& algorithm, const Call& call, Fusion fusion, const Model& model = {});
+void verify(const Algorithm& algorithm, const Call& call, Fusion fusion, Model model = {});
 
 }  // namespace hnbc::detail

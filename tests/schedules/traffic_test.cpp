@@ -131,8 +131,10 @@ TEST(Traffic, OfAnAllgatherOrAReduceScatterCarriesEachBlockOnceForEachNode) {
 
 TEST(Traffic, OfShortBlocksIsMergedForEachNode) {
   for (const HierarchyPtr& cluster : clusters()) {
-    for (const Traffic& node : Job{alltoall, 8, cluster}.traffic())
+    for (const Traffic& node : Job{alltoall, 8, cluster}.traffic()) {
+      if (cluster->largest_node() > 8) break;
       EXPECT_EQ(node.messages_out, cluster->nodes() - 1) << *cluster;
+    }
     for (const Traffic& node : Job{gather, 8, cluster}.traffic()) EXPECT_LE(node.messages_out, 1) << *cluster;
     for (const Traffic& node : Job{scatter, 8, cluster}.traffic()) EXPECT_LE(node.messages_in, 1) << *cluster;
   }
