@@ -61,6 +61,17 @@ else()
   message(STATUS "Leaving out the hnbc command: -DHNBC_COMMAND=ON builds it, with CLI11")
 endif()
 
+# It uses no MPI, so one build of it is enough.
+pkg_check_modules(simgrid QUIET simgrid>=3.32)
+set(hnbc_can_simulate OFF)
+if(simgrid_FOUND AND BUILD_TESTING AND HNBC_MPI_INDEPENDENT_TESTS)
+  set(hnbc_can_simulate ON)
+endif()
+option(HNBC_SIMULATION "Build the simulation (needs SimGrid)" ${hnbc_can_simulate})
+if(HNBC_SIMULATION)
+  add_subdirectory(simulation)
+endif()
+
 if(BUILD_TESTING)
   enable_testing()
   include(cmake/MpiTest.cmake)

@@ -51,6 +51,7 @@ is_present() {
     libhwloc-dev) has_header hwloc.h ;;
     libgtest-dev) has_header gtest/gtest.h ;;
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
+    libsimgrid-dev) has_header simgrid/s4u.hpp ;;
     libcli11-dev) has_header CLI/CLI.hpp ;;
     python3-*) dpkg-query --show --showformat='${Status}' "$1" 2>/dev/null | grep -q 'ok installed' ;;
     lammps) has_command lmp ;;
