@@ -59,7 +59,7 @@ TaskState& sender_of(const Match<OutletId>& outlet) {
     hold_or_drop(fragment);
   }
   // With nothing pending, a look at the next cell would only take its line from a writer who has prepared it.
-  return pending();
+  return !running_.empty();
 }
 
 Landing Progress::landing_for(const Envelope& envelope, std::size_t position) noexcept {

@@ -15,19 +15,19 @@ const Error engine_closed{Fault::no_engine, "the engine is closed"};
 [[gnu::noinline]] void Progress::fail(ScheduledRequest& request, const Error& error) noexcept {
   if (request.error) return;
   request.error = error;
+  network_.disown(request);
   for (TaskState& planned : request.tasks()) {
     for (TaskState* state = &planned; state != nullptr; state = state->follower) {
       state->unlink();
       if (!state->done) TaskRunner::end(*state);
       for (const BoundOutlet& outlet : state->task->outlets)
-        outlet.link->cut_short(outlet.label, request.name.serial, request.state(outlet.id));
+        outlet.link->cut_short(outlet.label, request, request.state(outlet.id));
     }
   }
   for (InletState& inlet : request.inlets()) {
     if (inlet.current != nullptr) mailroom_.release(*std::exchange(inlet.current, nullptr));
     mailroom_.release(inlet.backlog);
   }
-  network_.disown(request);
   linger(request);
 }
 

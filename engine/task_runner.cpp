@@ -135,8 +135,7 @@ inline void TaskRunner::move(TaskState& state, std::size_t bytes) {
   if (task.store != nullptr || folds) {
     result = task.store != nullptr ? request.place(*task.store, state.cursor) : Place::at(staging(bytes));
     const Reduction reduction{request.program->kernel, request.op_state, task.unit};
-    if (!folds && operand(0).address == result.address + result.offset && result.dense() &&
-        !task.inlets.empty()) [[unlikely]] {
+    if (!folds && !task.inlets.empty() && result.dense() && operand(0).data() == result.data()) [[unlikely]] {
       // The link has landed them there.
     } else if (task.stores == Stores::streaming) [[unlikely]] {
       stream_copy(result.data(), operand(0).data(), bytes);

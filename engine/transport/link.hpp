@@ -91,7 +91,8 @@ class Link : public QueueHook {
   /// Takes back a fragment that this link delivered.
   virtual void release(const Fragment& fragment) noexcept = 0;
   /// Told of each message of a request that fails.
-  virtual void cut_short(const Label& /*label*/, Serial /*serial*/, OutletState& /*stream*/) noexcept {}
+  virtual void cut_short(const Label& /*label*/, ScheduledRequest& /*request*/,
+                         OutletState& /*stream*/) noexcept {}
 
   [[nodiscard]] bool has_credit(std::size_t bytes) {
     const std::uint64_t needed = spent_ + price(bytes);

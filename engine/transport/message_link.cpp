@@ -201,7 +201,7 @@ bool MessageLink::end_send(const Transfer& transfer) noexcept {
   return true;
 }
 
-void MessageLink::cut_short(const Label& label, Serial serial, OutletState& stream) noexcept {
+void MessageLink::cut_short(const Label& label, ScheduledRequest& request, OutletState& stream) noexcept {
   if (!stream.asked) return;
   if (stream.haul != nullptr && stream.haul->filling != nullptr) {
     Transfer& unsent = *std::exchange(stream.haul->filling, nullptr);
@@ -212,7 +212,12 @@ void MessageLink::cut_short(const Label& label, Serial serial, OutletState& stre
   }
   Label cut = label.as(Kind::cut);
   cut.size = stream.haul == nullptr ? 0 : stream.haul->dispatched;
-  transport_.notify_without_memory(peer_, cut, Payload{serial});
+  const Payload nothing{.serial = request.name.serial, .owner = &request};
+  try {
+    send_in_head(cut, nothing);
+  } catch (const std::exception&) {
+    transport_.notify_without_memory(peer_, cut, nothing);
+  }
 }
 
 void MessageLink::release(const Fragment& fragment) noexcept {
@@ -221,7 +226,8 @@ void MessageLink::release(const Fragment& fragment) noexcept {
     const std::byte* body = fragment.data + fragment.left - envelope.length();
     transport_.pool_.free(const_cast<std::byte*>(body), envelope.length());
   }
-  if (carried(envelope) == Carried::in_head) credit_freed_ += refund(envelope);
+  if (carried(envelope) != Carried::in_head) return;
+  credit_freed_ += refund(envelope);
   if (credit_freed_ - credit_reported_ < sizes_.credit / 2 || !room_for_control()) return;
   try {
     Label report{};

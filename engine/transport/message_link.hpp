@@ -40,7 +40,7 @@ class MessageLink final : public Link {
   bool lags() override { return true; }
   void send(const Label& label, Payload& payload) override;
   void release(const Fragment& fragment) noexcept override;
-  void cut_short(const Label& label, Serial serial, OutletState& stream) noexcept override;
+  void cut_short(const Label& label, ScheduledRequest& request, OutletState& stream) noexcept override;
 
   // For the transport.
 
