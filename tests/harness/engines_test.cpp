@@ -1,7 +1,7 @@
 // Real engines on many ranks, in every order that a seed can give.
 //
-// TEST_SEED sets the first seed and TEST_ROUNDS multiplies the number of seeds. With TEST_RANKS=128, every
-// job of the random tests is that large.
+// TEST_SEED sets the first seed. TEST_SEEDS sets their number, or TEST_ROUNDS multiplies it. With
+// TEST_RANKS=128, every job of the random tests is that large.
 
 #include <algorithm>
 #include <list>
@@ -23,7 +23,8 @@ using detail::algorithms;
 
 void for_seeds(std::uint64_t count, const std::function<void(std::uint64_t)>& test) {
   const std::uint64_t first = setting("TEST_SEED", 0);
-  for (std::uint64_t seed = first; seed < first + count * setting("TEST_ROUNDS", 1); ++seed) {
+  const std::uint64_t end = first + setting("TEST_SEEDS", count * setting("TEST_ROUNDS", 1));
+  for (std::uint64_t seed = first; seed < end; ++seed) {
     SCOPED_TRACE(testing::Message() << "TEST_SEED=" << seed);
     test(seed);
     if (testing::Test::HasFailure()) return;
@@ -240,7 +241,7 @@ TEST(Engines, ABcastEndsOnAllButALateLeafAndItsSenderBeforeThatHasStarted) {
   for_seeds(24, [](std::uint64_t seed) {
     Dice dice{seed};
     const Config config{std::array{"0", "0,0,0,0,1,1,1,1", "0,1,2,3,4,5,6,7", "0,1"}[seed % 4], 1024,
-                        std::array{"direct", "binary", "nodes_binary"}[seed % 3]};
+                        std::array{"direct", "binary", "nodes_knomial"}[seed % 3]};
     // With gaps, no receiver can read the root's buffer by itself.
     const Scenario scenario{
         .collective = Collective::bcast,
