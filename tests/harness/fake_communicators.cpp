@@ -249,13 +249,23 @@ FAKE(Group_translate_ranks, (MPI_Group from, int count, const int* ranks, MPI_Gr
   return MPI_SUCCESS;
 }
 
-FAKE(Comm_create_keyval,
-     (MPI_Comm_copy_attr_function*, MPI_Comm_delete_attr_function* on_delete, int* key, void* state)) {
+// Outside a job, these three are main()'s.
+extern "C" decltype(PMPI_Comm_create_keyval) __real_PMPI_Comm_create_keyval;
+extern "C" decltype(PMPI_Comm_free_keyval) __real_PMPI_Comm_free_keyval;
+extern "C" decltype(PMPI_Comm_set_attr) __real_PMPI_Comm_set_attr;
+
+FAKE(Comm_create_keyval, (MPI_Comm_copy_attr_function * on_copy, MPI_Comm_delete_attr_function* on_delete,
+                          int* key, void* state)) {
+  if (!in_job()) return __real_PMPI_Comm_create_keyval(on_copy, on_delete, key, state);
   keys.push_back({on_delete, state});
   return give(keys.size() - 1, key);
 }
-FAKE(Comm_free_keyval, (int* key)) { return *key = MPI_KEYVAL_INVALID, MPI_SUCCESS; }
+FAKE(Comm_free_keyval, (int* key)) {
+  if (!in_job()) return __real_PMPI_Comm_free_keyval(key);
+  return *key = MPI_KEYVAL_INVALID, MPI_SUCCESS;
+}
 FAKE(Comm_set_attr, (MPI_Comm comm, int key, void* value)) {
+  if (!in_job()) return __real_PMPI_Comm_set_attr(comm, key, value);
   return view_of(comm).attributes.emplace_back(key, value), MPI_SUCCESS;
 }
 FAKE(Comm_delete_attr, (MPI_Comm comm, int key)) { return delete_attribute(comm, key), MPI_SUCCESS; }
