@@ -24,6 +24,7 @@ find_package(MPI 3.0 REQUIRED COMPONENTS CXX)
 hnbc_refuse_mpi_switch()
 find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(hwy 1.0 REQUIRED)
+find_package(nlohmann_json 3.9 REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(hwloc REQUIRED IMPORTED_TARGET hwloc>=2.0)
 

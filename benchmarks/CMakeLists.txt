@@ -1,8 +1,10 @@
 find_package(benchmark REQUIRED)
 
-add_executable(hnbc_bench allreduce.cpp collectives.cpp engine.cpp harness.cpp situations.cpp)
+add_executable(hnbc_bench allreduce.cpp collectives.cpp drop_in.cpp engine.cpp harness.cpp situations.cpp)
 hnbc_configure(hnbc_bench)
-target_link_libraries(hnbc_bench PRIVATE hnbc::hnbc benchmark::benchmark)
+target_link_libraries(hnbc_bench PRIVATE hnbc::hnbc benchmark::benchmark ${CMAKE_DL_LIBS})
+# drop_in.cpp stands before a function of Open MPI's.
+set_target_properties(hnbc_bench PROPERTIES ENABLE_EXPORTS ON)
 
 add_executable(hnbc_wire wire.cpp)
 hnbc_configure(hnbc_wire)

@@ -1,12 +1,6 @@
 // Every collective on doubles, in each of its forms, beside the MPI library's.
 
 #include <mpi.h>
-#if defined(OPEN_MPI) && MPI_VERSION < 4
-#include <mpi-ext.h>
-#define PERSISTENT(Name) MPIX_##Name##_init
-#else
-#define PERSISTENT(Name) MPI_##Name##_init
-#endif
 
 #include <memory>
 #include <numeric>
@@ -14,11 +8,12 @@
 
 #include "harness.hpp"
 #include "hnbc/hnbc.hpp"
+#include "library.hpp"
 
 namespace hnbc::bench {
 namespace {
 
-enum class Form { plain, in_place, persistent, inter, across_hosts };
+enum class Form { plain, in_place, persistent, inter, across_hosts, drop_in };
 
 /// A buffer of blocks, with its tables as both interfaces want them.
 struct Side {
@@ -122,6 +117,11 @@ bool adapt_has(std::string_view collective) { return collective == "bcast" || co
         {"hnbc", [&c] { i##name(SPREAD ours c.comm).wait(); }},                                            \
         {"mpi", [&c] { start_and_wait([&c](MPI_Request* r) { MPI_I##name(SPREAD theirs c.comm, r); }); }}, \
         {"mpi_blocking", [&c] { MPI_##Name(SPREAD theirs c.comm); }}};                                     \
+  }                                                                                                        \
+  if (c.form == Form::drop_in) {                                                                           \
+    c.contenders = {c.contenders.back(),                                                                   \
+                    {"mpi_blocking", [&c] { LIBRARY(MPI_##Name)                                            \
+                                            (SPREAD theirs c.comm); }}};                \
   }                                                                                                        \
   if (c.form == Form::across_hosts) {                                                                      \
     c.contenders.back() = {"han_blocking", [&c] { MPI_##Name(SPREAD theirs han()); }};                     \
@@ -294,6 +294,11 @@ void add_form(const std::string& family, const Row& row, Form form) {
 }
 
 }  // namespace
+
+void add_blocking_drop_in_races() {
+  for (const Row& row : rows)
+    add_form((row.traits & headline) != 0 ? "drop_in_ten" : "drop_in_others", row, Form::drop_in);
+}
 
 void add_collective_races() {
   for (const Row& row : rows) {

@@ -6,9 +6,12 @@
 
 #include <cmath>
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <map>
 #include <optional>
+
+#include "library.hpp"
 
 namespace hnbc::bench {
 namespace {
@@ -60,7 +63,9 @@ void add_once(const std::string& name, const std::function<void(benchmark::State
 void add_race(const std::string& family, const std::string& cell, std::function<Job()> make_job,
               int operations) {
   const auto body = [family, operations, make = std::move(make_job)](benchmark::State& state) {
-    Race race{make()};
+    Job job = make();
+    job.barrier = LIBRARY(MPI_Barrier);
+    Race race{std::move(job)};
     for ([[maybe_unused]] const auto once : state) {
       for (int round = 0; round < rounds; ++round) race.run_round();
       state.SetIterationTime(race.median(0) / operations);
@@ -136,12 +141,20 @@ Engine& world_engine() { return *engine; }
 
 int main(int argc, char** argv) {
   namespace bench = hnbc::bench;
-  MPI_Init(&argc, &argv);
+  int granted = 0;
+  MPI_Init_thread(&argc, &argv,
+                  std::getenv("BENCH_THREADS") != nullptr ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE,
+                  &granted);
   bench::engine.emplace(MPI_COMM_WORLD);
-  bench::add_allreduce_races();
-  bench::add_collective_races();
-  bench::add_situation_races();
-  bench::add_engine_races();
+  if (bench::under_drop_in()) {
+    bench::add_blocking_drop_in_races();
+    bench::add_drop_in_races();
+  } else {
+    bench::add_allreduce_races();
+    bench::add_collective_races();
+    bench::add_situation_races();
+    bench::add_engine_races();
+  }
 
   benchmark::Initialize(&argc, argv);
   if (bench::world_rank() == 0) {

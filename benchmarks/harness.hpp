@@ -39,9 +39,11 @@ void start_and_wait(Start start) {
 /// A job, still without contenders, that sums `in` into `out` over all ranks. `in` keeps both alive.
 [[nodiscard]] Job sum_job(const std::shared_ptr<std::vector<double>>& in, const std::vector<double>& out);
 
-// Each file of benchmarks has one of these.
+// Each file of benchmarks registers its own.
 void add_allreduce_races();
 void add_collective_races();
+void add_blocking_drop_in_races();
+void add_drop_in_races();
 void add_engine_races();
 void add_situation_races();
 

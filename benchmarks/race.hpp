@@ -30,6 +30,7 @@ struct Job {
   int calls_per_round = 100;
   /// How many of each call's slowest ranks do not count.
   int excused_ranks = 0;
+  int (*barrier)(MPI_Comm) = MPI_Barrier;
 };
 
 /// How many calls make a round of some milliseconds.
@@ -77,14 +78,14 @@ class Race {
     const int call = calls_++ % 1000;
     job_.prepare(call);
     // The second barrier evens out the ranks, which leave the first one far apart.
-    MPI_Barrier(MPI_COMM_WORLD);
-    MPI_Barrier(MPI_COMM_WORLD);
+    job_.barrier(MPI_COMM_WORLD);
+    job_.barrier(MPI_COMM_WORLD);
     const auto start = std::chrono::steady_clock::now();
     contender.run();
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
     job_.afterwards();
     // Where ranks share cores, one that checks its output early would slow those that are still being timed.
-    MPI_Barrier(MPI_COMM_WORLD);
+    job_.barrier(MPI_COMM_WORLD);
     if (!job_.check(call)) {
       std::fprintf(stderr, "%s gave a wrong result\n", contender.name.c_str());
       MPI_Abort(MPI_COMM_WORLD, 1);

@@ -4,7 +4,7 @@ hnbc_layer(engine
     collectives/persistent_request.cpp collectives/request.cpp collectives/to_mpi.cpp
     binding.cpp communicators.cpp core.cpp engine.cpp errors.cpp mailroom.cpp progress.cpp progress_arrivals.cpp
     progress_failure.cpp neighbours.cpp registry.cpp relay.cpp report.cpp settings.cpp takeovers.cpp
-    mpi_name.cpp task_runner.cpp task_runner_laggards.cpp
+    mpi_name.cpp task_runner.cpp task_runner_laggards.cpp tuning_file.cpp typed_names.cpp
     topology/host.cpp topology/machine.cpp topology/survey.cpp
     transport/arena.cpp transport/message_link.cpp transport/messages.cpp transport/shared_memory.cpp
     transport/single_copy.cpp
@@ -13,8 +13,10 @@ hnbc_layer(engine
 set_target_properties(hnbc_engine PROPERTIES UNITY_BUILD ${HNBC_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(
   collectives/compile_call.cpp neighbours.cpp report.cpp settings.cpp topology/host.cpp topology/survey.cpp transport/arena.cpp
-  topology/machine.cpp
+  topology/machine.cpp tuning_file.cpp typed_names.cpp
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(hnbc_engine PRIVATE nlohmann_json::nlohmann_json)
+set_source_files_properties(tuning_file.cpp PROPERTIES COMPILE_OPTIONS -O1)
 string(REGEX MATCH "^[^,\n]*" mpi_library "${MPI_CXX_LIBRARY_VERSION_STRING}")
 string(REGEX REPLACE "[ \t]+" " " mpi_library "${mpi_library}")
 set_source_files_properties(mpi_name.cpp PROPERTIES COMPILE_DEFINITIONS HNBC_MPI_LIBRARY="${mpi_library}")

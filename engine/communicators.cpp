@@ -5,6 +5,7 @@
 #include "engine/group_of.hpp"
 #include "engine/mpi_support.hpp"
 #include "engine/neighbours.hpp"
+#include "engine/tests_in_poll.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -127,7 +128,7 @@ void Communicators::add_founding(MPI_Comm comm) { add(comm)->stage_ = Communicat
   shaking_hands_.push_back(communicator);
   if (communicator.stage_ == Stage::shaking_hands) {
     int ended = 0;
-    check_mpi(PMPI_Test(&communicator.handshake_, &ended, MPI_STATUS_IGNORE), "MPI_Test");
+    check_mpi(test_in_poll(&communicator.handshake_, &ended, MPI_STATUS_IGNORE), "MPI_Test");
     if (ended != 0) communicator.stage_ = communicator.is_inter() ? Stage::to_relay : Stage::relayed;
   }
   if (communicator.stage_ == Stage::to_relay) start_relay(communicator);

@@ -76,7 +76,7 @@ class Core {
   Idler idler_;
 
  public:
-  const Settings settings;
+  Settings settings;  ///< only `hnbc tune` changes them
   const Topology topology;
   const std::size_t cache_share;
 

@@ -64,9 +64,15 @@ void Registry::close(Core& core) {
 }
 
 bool Registry::poll_all(const Core* except) noexcept {
-  if (!lock_.try_lock()) return false;
+  if (!maybe_pending_.load(std::memory_order_relaxed) || !lock_.try_lock()) return false;
+  maybe_pending_.store(false, std::memory_order_relaxed);
   bool worked = false;
-  for (Core* core : cores()) worked |= core != except && core->try_poll().worked;
+  for (Core* core : cores()) {
+    const Engine::Polled polled =
+        core == except ? Engine::Polled{.worked = false, .pending = true} : core->try_poll();
+    worked |= polled.worked;
+    if (polled.pending) maybe_pending_.store(true, std::memory_order_relaxed);
+  }
   lock_.unlock();
   return worked;
 }

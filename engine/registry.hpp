@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <atomic>
 #include <span>
 #include <vector>
 
@@ -28,6 +29,9 @@ class Registry {
     return cores_ == nullptr ? std::span<Core* const>{} : *cores_;
   }
 
+  /// Under the lock of the engine that launches a request.
+  void note_launch() noexcept { maybe_pending_.store(true, std::memory_order_relaxed); }
+
   /// Polls each engine once, unless that is being done already. It answers whether there was work.
   bool poll_all(const Core* except = nullptr) noexcept;
 
@@ -43,6 +47,9 @@ class Registry {
 
   /// Keeps the hook, which runs in any thread's MPI calls, off the list while it changes.
   Lock lock_;
+  /// Spares MPI's calls the locks while nothing is pending. It is cleared before the engines are asked, so
+  /// their locks order that against note_launch().
+  std::atomic<bool> maybe_pending_{false};
   // These live from the first engine to MPI_Finalize, so that no static destructor can take them from
   // under an Engine that is itself static.
   std::vector<Core*>* cores_ = nullptr;

@@ -11,30 +11,31 @@
 
 #include "engine/errors.hpp"
 #include "engine/mpi_support.hpp"
-#include "schedules/algorithm.hpp"
+#include "engine/tuning_file.hpp"
+#include "engine/typed_names.hpp"
 
 namespace hnbc::detail {
 namespace {
 
-/// One variable's value, trimmed and in lower case. Empty if it is not set.
+/// One variable's value, trimmed. Empty if it is not set.
 class Variable {
  public:
   explicit Variable(const char* name) : name_{name} {
-    if (const char* typed = std::getenv(name))
-      value_ = boost::to_lower_copy(boost::trim_copy(std::string{typed}));
+    if (const char* typed = std::getenv(name)) as_typed_ = boost::trim_copy(std::string{typed});
   }
 
-  [[nodiscard]] const std::string& value() const { return value_; }
+  [[nodiscard]] const std::string& as_typed() const { return as_typed_; }
+  [[nodiscard]] std::string value() const { return boost::to_lower_copy(as_typed_); }
 
   [[noreturn]] void refuse(const std::string& expected) const {
     constexpr std::size_t shown = 80;
     throw Error{Fault::setting,
-                std::string{name_} + " is \"" + value_.substr(0, shown) + "\", but must be " + expected};
+                std::string{name_} + " is \"" + as_typed_.substr(0, shown) + "\", but must be " + expected};
   }
 
  private:
   const char* name_;
-  std::string value_;
+  std::string as_typed_;
 };
 
 std::optional<std::uint32_t> to_number(const std::string& text) {
@@ -58,7 +59,7 @@ std::vector<std::uint32_t> read_nodes(const Variable& variable) {
 std::string read_algorithm(const Variable& variable) {
   std::set<std::string> names;
   for (const Algorithm& algorithm : algorithms()) names.emplace(algorithm.name);
-  std::string name = boost::replace_all_copy(variable.value(), "-", "_");
+  std::string name = plain_name(variable.value());
   if (!name.empty() && !names.contains(name)) variable.refuse("one of " + boost::join(names, ", "));
   return name;
 }
@@ -78,23 +79,12 @@ bool read_switch(const Variable& variable) {
   return false;
 }
 
-/// "MPI_Iallreduce", "allreduce_init" and the like all name one collective.
-std::optional<std::size_t> collective_called(const std::string& word) {
-  for (std::size_t collective = 0; collective < collective_count; ++collective) {
-    const std::string name{name_of(static_cast<Collective>(collective))};
-    for (const std::string& form : {name, "i" + name, name + "_init"}) {
-      if (word == form || word == "mpi_" + form || word == "mpix_" + form) return collective;
-    }
-  }
-  return std::nullopt;
-}
-
 Collectives read_collectives(const Variable& variable) {
   Collectives named;
   std::vector<std::string> words;
   for (const std::string& word : boost::split(words, variable.value(), boost::is_any_of(", \t\r\n"))) {
-    if (const std::optional<std::size_t> collective = collective_called(word)) {
-      named.set(*collective);
+    if (const std::optional<Collective> collective = collective_called(word)) {
+      named.set(index(*collective));
     } else if (word == "all") {
       named.set();
     } else if (!word.empty() && word != "none") {
@@ -119,6 +109,7 @@ Settings read_settings() {
   settings.chunk_bytes = read_chunk_bytes(Variable{"HNBC_CHUNK_BYTES"}, settings.chunk_bytes);
   settings.report = read_switch(Variable{"HNBC_REPORT"});
   settings.disabled = read_collectives(Variable{"HNBC_DISABLE"});
+  settings.tuning_file = Variable{"HNBC_TUNING"}.as_typed();
   return settings;
 }
 
@@ -128,7 +119,7 @@ std::string shared_part(const Settings& settings) {
   for (const std::uint32_t node : settings.nodes) nodes += (nodes.empty() ? "" : ",") + std::to_string(node);
   return "HNBC_NODES=" + nodes + " HNBC_ALGORITHM=" + settings.algorithm +
          " HNBC_CHUNK_BYTES=" + std::to_string(settings.chunk_bytes) +
-         " HNBC_DISABLE=" + names_of(settings.disabled);
+         " HNBC_DISABLE=" + names_of(settings.disabled) + " HNBC_TUNING=" + settings.tuning_file;
 }
 
 std::string broadcast(std::string text, std::size_t root, MPI_Comm comm) {
@@ -149,21 +140,37 @@ void raise_together(const std::string& complaint, MPI_Comm comm) {
                                   broadcast(complaint, static_cast<std::size_t>(first), comm)};
 }
 
-}  // namespace
-
-Settings Settings::agree(MPI_Comm comm) {
-  Settings settings;
+/// Throws on all ranks if `step` does on any.
+template <class Step>
+void together(MPI_Comm comm, Step step) {
   std::string complaint;
   try {
-    settings = read_settings();
+    step();
   } catch (const Error& error) {
     complaint = reason_of(error);
   }
   raise_together(complaint, comm);
+}
+
+/// Only the first rank reads the file, so that all have the same rules whatever their hosts hold.
+Tuning load_tuning(const std::string& file, MPI_Comm comm) {
+  std::string text;
+  together(comm, [&] {
+    if (rank_in(comm) == 0) text = read_tuning_text(file);
+  });
+  return parse_tuning(broadcast(text, 0, comm), file);
+}
+
+}  // namespace
+
+Settings Settings::agree(MPI_Comm comm) {
+  Settings settings;
+  together(comm, [&] { settings = read_settings(); });
 
   const std::string mine = shared_part(settings);
   const std::string first = broadcast(mine, 0, comm);
   raise_together(mine == first ? "" : "the settings are " + mine + ", but on rank 0 they are " + first, comm);
+  if (!settings.tuning_file.empty()) settings.tuning = load_tuning(settings.tuning_file, comm);
   return settings;
 }
 

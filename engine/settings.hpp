@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "hnbc/collective.hpp"
+#include "schedules/tuning.hpp"
 
 namespace hnbc::detail {
 
@@ -21,6 +22,8 @@ struct Settings {
   std::size_t chunk_bytes = 64 << 10;  ///< HNBC_CHUNK_BYTES
   bool report = false;                 ///< HNBC_REPORT
   Collectives disabled;                ///< HNBC_DISABLE
+  std::string tuning_file;             ///< HNBC_TUNING
+  Tuning tuning;                       ///< what that holds
 
   /// Collective. Throws Error{Fault::setting} on all ranks if a value is malformed on any, or if they
   /// differ in one that shapes messages.

@@ -18,7 +18,7 @@ using namespace hnbc::interpose;
 #define HNBC_FORM(Name, arity, serve, name, read, count, ...)                                        \
   HNBC_DEFINE(Name, arity) {                                                                        \
     const Served served = serve(read(Collective::name, HNBC_ARGUMENTS(count)) __VA_OPT__(,) __VA_ARGS__); \
-    return served ? *served : HNBC_LIBRARY(Name)(HNBC_ARGUMENTS(arity));                            \
+    return served != Served::no ? static_cast<int>(served) : HNBC_LIBRARY(Name)(HNBC_ARGUMENTS(arity)); \
   }
 
 #define HNBC_BLOCKING(Name, name, read, count) HNBC_FORM(Name, count, serve_blocking, name, read, count, )

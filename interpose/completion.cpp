@@ -211,7 +211,7 @@ int test_one(MPI_Request* request, int* flag, MPI_Status* status, Effect effect,
   return *flag != 0 ? conclude(*ticket, *request, status, effect) : MPI_SUCCESS;
 }
 
-int wait_one(MPI_Request* request, MPI_Status* status) {
+[[gnu::flatten]] int wait_one(MPI_Request* request, MPI_Status* status) {
   Ticket* ticket = request == nullptr ? nullptr : active_ticket(*request);
   return ticket == nullptr ? wait_for_library(request, status) : conclude(*ticket, *request, status);
 }
@@ -295,6 +295,6 @@ HNBC_TEST_MANY(MPI_Request_get_status_some, 5, Effect::look, test_some, a2, a3, 
 #if MPICH_NUMVERSION >= 40300000
 HNBC_DEFINE(MPIX_Request_is_complete, 1) {
   Ticket* ticket = active_ticket(a0);
-  return ticket != nullptr ? has_ended(*ticket) : HNBC_LIBRARY(MPIX_Request_is_complete)(a0);
+  return ticket != nullptr ? has_ended(*ticket, Waiter::ended) : HNBC_LIBRARY(MPIX_Request_is_complete)(a0);
 }
 #endif

@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include "engine/errors.hpp"
+#include "interpose/async_task.hpp"
 #include "interpose/service.hpp"
 #include "interpose/symbols.hpp"
 
@@ -32,6 +33,7 @@ int start(MPI_Request* request) {
     if (ticket->use != Ticket::Use::persistent)
       detail::refuse(Fault::request, "the request", " is not persistent");
     ticket->start();
+    poll_inside_library();
   });
 }
 

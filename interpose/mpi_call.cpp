@@ -16,7 +16,7 @@ using detail::Tables;
 
 /// It reads no table, since MPI may ignore this buffer here. One that is null stays empty, and is refused as
 /// too short if it is needed.
-void fit_buffer(Memory& buffer, Tables& tables, const BufferRule& rule, Communicator& communicator) {
+void fit_buffer(Memory& buffer, const BufferRule& rule, Communicator& communicator) {
   // MPICH lets a call with no items name no type.
   if (buffer.type == MPI_DATATYPE_NULL && buffer.count == 0 && rule.lengths == Lengths::equal)
     buffer.type = MPI_INT;
@@ -27,47 +27,46 @@ void fit_buffer(Memory& buffer, Tables& tables, const BufferRule& rule, Communic
     return;
   }
   buffer.count = detail::unknown_count;
-  buffer.tables = &tables;
+  auto& tables = const_cast<Tables&>(*buffer.tables);  // a TabledCall's
   for (detail::Integers* integers : {&tables.counts, &tables.offsets})
     integers->size = integers->data ? blocks : 0;
   if (tables.types.data() != nullptr) tables.types = {tables.types.data(), blocks};
 }
 
 /// Whether the rank's own block is at the start of both buffers, and no other block is.
-bool own_block_comes_first(const MpiCall& made, const Description& description,
+bool own_block_comes_first(const Call& call, const Description& description,
                            const Communicator& communicator) {
   if (description.reduces) return true;
   if (description.on_neighbours() || description.send.blocks == description.receive.blocks) return false;
-  const Tables* tables = made.call.send.tables != nullptr ? made.call.send.tables : made.call.receive.tables;
+  const Tables* tables = (description.send.blocks == Per::peer ? call.send : call.receive).tables;
   if (tables == nullptr) return communicator.own_position() == 0;
   return tables->offsets.size != 0 && integer_at(tables->offsets, communicator.own_position()) == 0;
 }
 
 /// Programs from before MPI_IN_PLACE pass one buffer twice. MPI forbids that, but Open MPI lets it work.
-[[gnu::noinline]] void take_as_in_place(MpiCall& made, const Description& description,
+[[gnu::noinline]] void take_as_in_place(Call& call, const Description& description,
                                         const Communicator& communicator) {
-  detail::Call& call = made.call;
   if (call.send.address == MPI_BOTTOM || call.send.address == MPI_IN_PLACE || communicator.is_inter()) return;
   const detail::Part part{call, description, communicator};
   if (part.sends && part.receives && call.send.type == call.receive.type &&
-      own_block_comes_first(made, description, communicator))
+      own_block_comes_first(call, description, communicator))
     (description.in_place == detail::InPlaceAs::send ? call.send : call.receive).address = MPI_IN_PLACE;
 }
 
 }  // namespace
 
-void MpiCall::fit_to(Communicator& communicator) {
+void fit_counts(Call& call, Communicator& communicator) {
   const Description& description = description_of(call.collective);
-  fit_buffer(call.send, send_tables, description.send, communicator);
-  fit_buffer(call.receive, receive_tables, description.receive, communicator);
+  fit_buffer(call.send, description.send, communicator);
+  fit_buffer(call.receive, description.receive, communicator);
   if (call.send.address == call.receive.address && call.send.address != nullptr) [[unlikely]]
-    take_as_in_place(*this, description, communicator);
+    take_as_in_place(call, description, communicator);
   if (description.send.blocks != Per::member) return;
   // A reduce_scatter receives its own share, or in place has the whole vector there.
   if (call.send.address == MPI_IN_PLACE) {
     call.receive.count = call.send.count;
-  } else if (send_tables.counts.size != 0) {
-    call.receive.count = integer_at(send_tables.counts, communicator.own_position());
+  } else if (call.send.tables != nullptr && call.send.tables->counts.size != 0) {
+    call.receive.count = integer_at(call.send.tables->counts, communicator.own_position());
   }
 }
 

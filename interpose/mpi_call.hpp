@@ -12,16 +12,25 @@
 
 namespace hnbc::interpose {
 
+using detail::Call;
 using detail::Collective;
 
-/// A call whose counts are still MPI's: those of one block, and tables of unknown length.
-struct MpiCall {
-  detail::Call call;
+/// Turns MPI's counts, which are those of one block and of tables of unknown length, into those of whole
+/// buffers. Under the engine's lock; it throws Error.
+void fit_counts(Call& call, detail::Communicator& communicator);
+
+/// The call of a v or w collective.
+struct TabledCall {
+  Call call;
   detail::Tables send_tables{};
   detail::Tables receive_tables{};
 
-  /// Makes them those of whole buffers. Under the engine's lock; it throws Error.
-  void fit_to(detail::Communicator& communicator);
+  /// The call refers to this object from then on.
+  operator Call&&() && {  // NOLINT: converts
+    call.send.tables = &send_tables;
+    call.receive.tables = &receive_tables;
+    return std::move(call);
+  }
 };
 
 template <class Integer>
@@ -33,8 +42,8 @@ inline detail::Memory items(const void* address, std::int64_t count, MPI_Datatyp
   return {.address = address, .count = count, .type = type};
 }
 
-inline detail::Call call_on(Collective collective, const detail::Memory& send, const detail::Memory& receive,
-                            int root, MPI_Comm comm, MPI_Op op = MPI_OP_NULL) {
+inline Call call_on(Collective collective, const detail::Memory& send, const detail::Memory& receive,
+                    int root, MPI_Comm comm, MPI_Op op = MPI_OP_NULL) {
   return {.collective = collective,
           .root = root,
           .comm = comm,
@@ -44,79 +53,77 @@ inline detail::Call call_on(Collective collective, const detail::Memory& send, c
           .op = {.handle = op}};
 }
 
-inline MpiCall no_data(Collective collective, MPI_Comm comm) {
-  return {call_on(collective, {}, {}, 0, comm)};
-}
+inline Call no_data(Collective collective, MPI_Comm comm) { return call_on(collective, {}, {}, 0, comm); }
 
-inline MpiCall one_buffer(Collective collective, void* buffer, std::int64_t count, MPI_Datatype type,
-                          int root, MPI_Comm comm) {
-  return {call_on(collective, {}, items(buffer, count, type), root, comm)};
+inline Call one_buffer(Collective collective, void* buffer, std::int64_t count, MPI_Datatype type, int root,
+                       MPI_Comm comm) {
+  return call_on(collective, {}, items(buffer, count, type), root, comm);
 }
 
 // In the lists below, the root is there only if the collective has one.
 
-inline MpiCall vectors(Collective collective, const void* send, void* receive, std::int64_t count,
-                       MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm) {
-  return {call_on(collective, items(send, count, type), items(receive, count, type), root, comm, op)};
+inline Call vectors(Collective collective, const void* send, void* receive, std::int64_t count,
+                    MPI_Datatype type, MPI_Op op, int root, MPI_Comm comm) {
+  return call_on(collective, items(send, count, type), items(receive, count, type), root, comm, op);
 }
-inline MpiCall vectors(Collective collective, const void* send, void* receive, std::int64_t count,
-                       MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+inline Call vectors(Collective collective, const void* send, void* receive, std::int64_t count,
+                    MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
   return vectors(collective, send, receive, count, type, op, 0, comm);
 }
 
-MpiCall counted_shares(Collective collective, const void* send, void* receive, const auto* counts,
-                       MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
-  return {vectors(collective, send, receive, 0, type, op, comm).call, {integers(counts)}};
+TabledCall counted_shares(Collective collective, const void* send, void* receive, const auto* counts,
+                          MPI_Datatype type, MPI_Op op, MPI_Comm comm) {
+  return {vectors(collective, send, receive, 0, type, op, comm), {integers(counts)}};
 }
 
-inline MpiCall equal_blocks(Collective collective, const void* send, std::int64_t send_count,
-                            MPI_Datatype send_type, void* receive, std::int64_t receive_count,
-                            MPI_Datatype receive_type, int root, MPI_Comm comm) {
-  return {call_on(collective, items(send, send_count, send_type), items(receive, receive_count, receive_type),
-                  root, comm)};
+inline Call equal_blocks(Collective collective, const void* send, std::int64_t send_count,
+                         MPI_Datatype send_type, void* receive, std::int64_t receive_count,
+                         MPI_Datatype receive_type, int root, MPI_Comm comm) {
+  return call_on(collective, items(send, send_count, send_type), items(receive, receive_count, receive_type),
+                 root, comm);
 }
-inline MpiCall equal_blocks(Collective collective, const void* send, std::int64_t send_count,
-                            MPI_Datatype send_type, void* receive, std::int64_t receive_count,
-                            MPI_Datatype receive_type, MPI_Comm comm) {
+inline Call equal_blocks(Collective collective, const void* send, std::int64_t send_count,
+                         MPI_Datatype send_type, void* receive, std::int64_t receive_count,
+                         MPI_Datatype receive_type, MPI_Comm comm) {
   return equal_blocks(collective, send, send_count, send_type, receive, receive_count, receive_type, 0, comm);
 }
 
-MpiCall counted_receive(Collective collective, const void* send, std::int64_t send_count,
-                        MPI_Datatype send_type, void* receive, const auto* counts, const auto* offsets,
-                        MPI_Datatype receive_type, int root, MPI_Comm comm) {
+TabledCall counted_receive(Collective collective, const void* send, std::int64_t send_count,
+                           MPI_Datatype send_type, void* receive, const auto* counts, const auto* offsets,
+                           MPI_Datatype receive_type, int root, MPI_Comm comm) {
   return {
       call_on(collective, items(send, send_count, send_type), items(receive, 0, receive_type), root, comm),
       {},
       {integers(counts), integers(offsets)}};
 }
-MpiCall counted_receive(Collective collective, const void* send, std::int64_t send_count,
-                        MPI_Datatype send_type, void* receive, const auto* counts, const auto* offsets,
-                        MPI_Datatype receive_type, MPI_Comm comm) {
+TabledCall counted_receive(Collective collective, const void* send, std::int64_t send_count,
+                           MPI_Datatype send_type, void* receive, const auto* counts, const auto* offsets,
+                           MPI_Datatype receive_type, MPI_Comm comm) {
   return counted_receive(collective, send, send_count, send_type, receive, counts, offsets, receive_type, 0,
                          comm);
 }
 
-MpiCall counted_send(Collective collective, const void* send, const auto* counts, const auto* offsets,
-                     MPI_Datatype send_type, void* receive, std::int64_t receive_count,
-                     MPI_Datatype receive_type, int root, MPI_Comm comm) {
+TabledCall counted_send(Collective collective, const void* send, const auto* counts, const auto* offsets,
+                        MPI_Datatype send_type, void* receive, std::int64_t receive_count,
+                        MPI_Datatype receive_type, int root, MPI_Comm comm) {
   return {
       call_on(collective, items(send, 0, send_type), items(receive, receive_count, receive_type), root, comm),
       {integers(counts), integers(offsets)}};
 }
 
-MpiCall counted_blocks(Collective collective, const void* send, const auto* send_counts,
-                       const auto* send_offsets, MPI_Datatype send_type, void* receive,
-                       const auto* receive_counts, const auto* receive_offsets, MPI_Datatype receive_type,
-                       MPI_Comm comm) {
+TabledCall counted_blocks(Collective collective, const void* send, const auto* send_counts,
+                          const auto* send_offsets, MPI_Datatype send_type, void* receive,
+                          const auto* receive_counts, const auto* receive_offsets, MPI_Datatype receive_type,
+                          MPI_Comm comm) {
   return {call_on(collective, items(send, 0, send_type), items(receive, 0, receive_type), 0, comm),
           {integers(send_counts), integers(send_offsets)},
           {integers(receive_counts), integers(receive_offsets)}};
 }
 
-MpiCall typed_blocks(Collective collective, const void* send, const auto* send_counts,
-                     const auto* send_offsets, const MPI_Datatype* send_types, void* receive,
-                     const auto* receive_counts, const auto* receive_offsets,
-                     const MPI_Datatype* receive_types, MPI_Comm comm) {
+TabledCall typed_blocks(Collective collective, const void* send, const auto* send_counts,
+                        const auto* send_offsets, const MPI_Datatype* send_types, void* receive,
+                        const auto* receive_counts, const auto* receive_offsets,
+                        const MPI_Datatype* receive_types, MPI_Comm comm) {
   return {call_on(collective, items(send, 0, MPI_BYTE), items(receive, 0, MPI_BYTE), 0, comm),
           {integers(send_counts), integers(send_offsets), {send_types, 0}, true},
           {integers(receive_counts), integers(receive_offsets), {receive_types, 0}, true}};

@@ -2,6 +2,7 @@
 
 #include "engine/collectives/description.hpp"
 #include "engine/errors.hpp"
+#include "interpose/async_task.hpp"
 #include "interpose/progress.hpp"
 #include "interpose/service.hpp"
 #include "operands/datatype.hpp"
@@ -11,7 +12,6 @@
 namespace hnbc::interpose {
 namespace {
 
-using detail::Call;
 using detail::Op;
 
 /// Libraries define the predefined ops on more types than MPI does. Those they apply themselves.
@@ -35,48 +35,49 @@ void choose_form_of_op(Service& service, Call& call) {
 }
 
 template <class Action>
-Served serve(Service& service, MpiCall& made, Action action) {
+Served serve(Service& service, Call& call, Action action) {
   bool served = true;
-  const int code = reporting_to(service, made.call.comm, [&] {
-    served = !service.settings.disabled[index(made.call.collective)] &&
-             service.if_covered(made.call.comm,
-                                [&](detail::Communicator& communicator) { made.fit_to(communicator); });
-    if (!served) return hand_over(service, made.call);
-    if (description_of(made.call.collective).reduces) choose_form_of_op(service, made.call);
+  const int code = reporting_to(service, call.comm, [&] {
+    served = !service.settings.disabled[index(call.collective)] &&
+             service.if_covered(call.comm,
+                                [&](detail::Communicator& communicator) { fit_counts(call, communicator); });
+    if (!served) return hand_over(service, call);
+    if (description_of(call.collective).reduces) choose_form_of_op(service, call);
     action();
   });
-  return served ? Served{code} : std::nullopt;
+  return served ? Served{code} : Served::no;
 }
 
-Served serve_with_ticket(Service& service, MpiCall& made, Ticket::Use use, MPI_Request* request) {
-  return serve(service, made, [&] {
+Served serve_with_ticket(Service& service, Call& call, Ticket::Use use, MPI_Request* request) {
+  return serve(service, call, [&] {
     if (request == nullptr) detail::refuse(Fault::argument, "request", " is null");
-    *request = service.tickets->issue(made.call, use).handle;
+    *request = service.tickets->issue(call, use).handle;
+    if (use == Ticket::Use::once) poll_inside_library();
   });
 }
 
 }  // namespace
 
-[[gnu::flatten]] Served serve_blocking(MpiCall&& made) {
+[[gnu::flatten]] Served serve_blocking(Call&& call) {
   Service* service = Service::running();
-  if (service == nullptr) return std::nullopt;
-  made.call.overlap = detail::Overlap::copy_input;
-  const Served served = serve(*service, made, [&] { Request{made.call}.wait(); });
-  if (!served) await_members(made.call.comm);
+  if (service == nullptr) return Served::no;
+  call.overlap = detail::Overlap::copy_input;
+  const Served served = serve(*service, call, [&] { Request{call}.wait(); });
+  if (served == Served::no) await_members(call.comm);
   return served;
 }
 
-[[gnu::flatten]] Served serve_nonblocking(MpiCall&& made, MPI_Request* request, const void* return_address) {
+[[gnu::flatten]] Served serve_nonblocking(Call&& call, MPI_Request* request, const void* return_address) {
   Service* service = Service::running();
-  if (service == nullptr || !service->callers.is_program(return_address)) return std::nullopt;
-  made.call.overlap = detail::Overlap::copy_input;
-  return serve_with_ticket(*service, made, Ticket::Use::once, request);
+  if (service == nullptr || !service->callers.is_program(return_address)) return Served::no;
+  call.overlap = detail::Overlap::copy_input;
+  return serve_with_ticket(*service, call, Ticket::Use::once, request);
 }
 
-Served serve_persistent(MpiCall&& made, MPI_Request* request) {
+Served serve_persistent(Call&& call, MPI_Request* request) {
   Service* service = Service::running();
-  return service == nullptr ? std::nullopt
-                            : serve_with_ticket(*service, made, Ticket::Use::persistent, request);
+  return service == nullptr ? Served::no
+                            : serve_with_ticket(*service, call, Ticket::Use::persistent, request);
 }
 
 }  // namespace hnbc::interpose

@@ -265,9 +265,10 @@ const Algorithm* find_applicable(std::string_view name, const Situation& situati
 
 }  // namespace
 
-const Algorithm& select(const Situation& situation, std::string_view forced) {
-  if (!forced.empty()) {
-    if (const Algorithm* algorithm = find_applicable(forced, situation)) return *algorithm;
+const Algorithm& select(const Situation& situation, std::string_view forced, std::string_view tuned) {
+  for (const std::string_view name : {forced, tuned}) {
+    if (const Algorithm* algorithm = name.empty() ? nullptr : find_applicable(name, situation))
+      return *algorithm;
   }
   for (const Rule& rule : rules) {
     if (!rule.family.has(situation.collective) || !holds(rule.when, situation)) continue;

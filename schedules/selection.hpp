@@ -33,7 +33,8 @@ inline bool applies(const Algorithm& algorithm, const Situation& situation) {
          (situation.hierarchy || algorithm.domains == Domains::none);
 }
 
-/// The algorithm named `forced` if there is one that applies, or else the one expected to be fastest.
-const Algorithm& select(const Situation& situation, std::string_view forced);
+/// The algorithm named `forced`, or else `tuned`, if there is one that applies. Otherwise the one expected to
+/// be fastest.
+const Algorithm& select(const Situation& situation, std::string_view forced, std::string_view tuned = {});
 
 }  // namespace hnbc::detail

@@ -8,7 +8,7 @@ cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.."
 cores=$(OMP_NUM_THREADS='' nproc)
 
 # Prerequisites go by the names of their Debian packages.
-library_needs=(g++ cmake ninja-build pkgconf libboost-dev libhwy-dev libhwloc-dev)
+library_needs=(g++ cmake ninja-build pkgconf libboost-dev libhwy-dev libhwloc-dev nlohmann-json3-dev)
 # shellcheck disable=SC2034 # used by the scripts
 test_needs=(git libgtest-dev libcli11-dev)
 
@@ -49,6 +49,7 @@ is_present() {
     libboost-dev) has_header boost/pool/pool.hpp ;;
     libhwy-dev) has_header hwy/highway.h ;;
     libhwloc-dev) has_header hwloc.h ;;
+    nlohmann-json3-dev) has_header nlohmann/json.hpp ;;
     libgtest-dev) has_header gtest/gtest.h ;;
     libbenchmark-dev) has_header benchmark/benchmark.h ;;
     libsimgrid-dev) has_header simgrid/s4u.hpp ;;

@@ -17,6 +17,7 @@ endif()
 
 if(HNBC_MPI_INDEPENDENT_TESTS)
   add_subdirectory(schedules)
+  add_subdirectory(tools)
 endif()
 if(HNBC_SIMULATION)
   add_subdirectory(simulation)

@@ -4,6 +4,11 @@
 
 #include "tools/commands.hpp"
 
+void hnbc::tools::print(const std::exception& error) {
+  const std::string message = error.what();
+  std::cerr << (message.starts_with("hnbc: ") ? "" : "hnbc: ") + message + '\n';
+}
+
 int main(int argc, char** argv) try {
   namespace tools = hnbc::tools;
   CLI::App app{"Fast MPI collectives, for programs that know nothing of them.", "hnbc"};
@@ -23,10 +28,21 @@ int main(int argc, char** argv) try {
     status = tools::doctor();
   });
 
+  tools::TuneOptions tuning;
+  CLI::App& tune =
+      *app.add_subcommand("tune", "Find the fastest algorithms for a job: mpiexec -n 4 hnbc tune");
+  tune.add_option("-o,--output", tuning.file, "The tuning file. It keeps its rules for other jobs")
+      ->capture_default_str();
+  tune.add_option("--collectives", tuning.collectives, "Only these, such as bcast,allreduce")->delimiter(',');
+  tune.add_option("--max-bytes", tuning.max_bytes, "The largest buffer to try, such as 1MiB")
+      ->transform(CLI::AsSizeValue{false})
+      ->check(CLI::Range(std::size_t{8}, std::size_t{1} << 36))
+      ->default_str("16MiB");
+  tune.callback([&] { status = tools::tune(tuning); });
+
   CLI11_PARSE(app, argc, argv);
   return status;
 } catch (const std::exception& error) {
-  const std::string_view message = error.what();
-  std::cerr << (message.starts_with("hnbc: ") ? "" : "hnbc: ") << message << '\n';
+  hnbc::tools::print(error);
   return EXIT_FAILURE;
 }

@@ -124,16 +124,17 @@ class CallCompiler {
   void bind() {
     const Fusion fusion =
         program_->unit <= least_fragment(core_.settings.chunk_bytes) ? Fusion::on : Fusion::off;
-    const Algorithm& algorithm = select({.collective = call_.collective,
-                                         .ranks = communicator_.size(),
-                                         .bytes = agreed_bytes(),
-                                         .commutative = shape_.commutative,
-                                         .one_node = communicator_.one_node(),
-                                         .crowded = core_.topology.crowded,
-                                         .inter = communicator_.is_inter(),
-                                         .long_elements = fusion == Fusion::off,
-                                         .hierarchy = communicator_.hierarchy()},
-                                        core_.settings.algorithm);
+    const Situation situation{.collective = call_.collective,
+                              .ranks = communicator_.size(),
+                              .bytes = agreed_bytes(),
+                              .commutative = shape_.commutative,
+                              .one_node = communicator_.one_node(),
+                              .crowded = core_.topology.crowded,
+                              .inter = communicator_.is_inter(),
+                              .long_elements = fusion == Fusion::off,
+                              .hierarchy = communicator_.hierarchy()};
+    const Algorithm& algorithm =
+        select(situation, core_.settings.algorithm, tuned_choice(core_.settings.tuning, situation));
     program_->signature = {number_of(algorithm), shape_.op, Element::opaque};
     if (!send_ && !receive_) {
       program_->plan = core_.no_plan;

@@ -54,6 +54,7 @@ ScheduledRequest& launch(Core& core, Communicator& communicator, Counter& serial
   }
   serials.advance();
   core.progress.launch(request);
+  Registry::instance().note_launch();
   if (core.settings.report) [[unlikely]]
     core.report.count(program, communicator, core.topology);
   ++core.references;

@@ -5,6 +5,7 @@
 
 #include "engine/mpi_hook.hpp"
 #include "engine/mpi_support.hpp"
+#include "engine/tests_in_poll.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -98,8 +99,7 @@ bool Messages::poll_transfers(Receiver& receiver) {
   }
   if (count == 0) return false;
   int ended = 0;
-  const int code =
-      PMPI_Testsome(static_cast<int>(count), requests.data(), &ended, indices.data(), MPI_STATUSES_IGNORE);
+  const int code = test_some_in_poll({requests.data(), count}, &ended, indices.data());
   for (std::size_t which = 0; which < count; ++which) transfers[which]->request = requests[which];
   check_mpi(code, "MPI_Testsome");
 
@@ -151,7 +151,7 @@ bool Messages::hear(Transfer& listener, Receiver& receiver) {
   if (listener.stage == Transfer::Stage::listening) {
     int heard = 0;
     MPI_Status status;
-    check_mpi(PMPI_Test(&listener.request, &heard, &status), "MPI_Test");
+    check_mpi(test_in_poll(&listener.request, &heard, &status), "MPI_Test");
     if (heard == 0) return false;
     listener.stage = Transfer::Stage::heard;
     listener.sender = static_cast<PeerId>(status.MPI_SOURCE);
@@ -176,6 +176,7 @@ bool Messages::hear(Transfer& listener, Receiver& receiver) {
     if (hear(listener, receiver)) return true;
   }
   if (probed_ == MPI_MESSAGE_NULL) {
+    if (!may_probe()) return false;
     int found = 0;
     MPI_Message message = MPI_MESSAGE_NULL;
     check_mpi(PMPI_Improbe(MPI_ANY_SOURCE, head_tag, comm_, &found, &message, MPI_STATUS_IGNORE),

@@ -71,7 +71,7 @@ function(preload_test case)
   set_tests_properties(preload.${case} PROPERTIES TIMEOUT 300 LABELS preload)
 endfunction()
 
-foreach(case report disable gpu profiler sandbox killed command_line doctor)
+foreach(case report disable gpu profiler sandbox killed command_line doctor tune)
   preload_test(${case})
 endforeach()
 if(other_wrapper)

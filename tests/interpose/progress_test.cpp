@@ -166,6 +166,38 @@ TEST_F(DropInProgress, InOneSidedSynchronisation) {
   MPI_Group_free(&all);
 }
 
+TEST_F(DropInProgress, WhileALockIsAwaited) {
+  if (on_mpich) GTEST_SKIP() << "MPICH on UCX does not even advance its own collectives there";
+  int* slot = nullptr;
+  MPI_Win window = MPI_WIN_NULL;
+  MPI_Win_allocate(64, sizeof(int), MPI_INFO_NULL, comm, &slot, &window);
+  const Step lock = [&] {
+    MPI_Win_lock(MPI_LOCK_EXCLUSIVE, 1, 0, window);
+    MPI_Put(&rank, 1, MPI_INT, 1, 0, 1, MPI_INT, window);
+    MPI_Win_flush(1, window);
+  };
+  const Step unlock = [&] { MPI_Win_unlock(1, window); };
+  if (rank == 1) lock();
+  MPI_Barrier(comm);
+  expect_progress_until([&] { lock(), unlock(); }, unlock);
+  MPI_Win_free(&window);
+}
+
+#if defined(OPEN_MPI) || MPICH_NUMVERSION >= 40300000
+TEST_F(DropInProgress, WhileBufferedMessagesAreAwaited) {
+  Words room(message.size() + MPI_BSEND_OVERHEAD);
+  expect_progress_until(
+      [&] {
+        int bytes = static_cast<int>(room.size() * sizeof(Word));
+        void* attached = room.data();
+        MPI_Buffer_attach(attached, bytes);
+        MPI_Bsend(message.data(), length, MPI_UINT32_T, 1, 3, comm);
+        MPI_Buffer_detach(&attached, &bytes);
+      },
+      receive);
+}
+#endif
+
 TEST_F(DropInProgress, InCollectiveFileAccess) {
   int job = getpid();
   MPI_Bcast(&job, 1, MPI_INT, 0, comm);

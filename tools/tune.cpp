@@ -1,0 +1,183 @@
+#include <mpi.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+
+#include "engine/tuning_file.hpp"
+#include "engine/typed_names.hpp"
+#include "tools/commands.hpp"
+#include "tools/contest.hpp"
+
+namespace hnbc::tools {
+namespace {
+
+using namespace detail;
+
+/// Each size is this many times the last. It stands for those from a quarter of itself to twice itself.
+constexpr std::size_t size_step = 8;
+constexpr std::size_t least_size = sizeof(double);
+
+struct Cell {
+  Collective collective;
+  std::size_t bytes;
+};
+
+std::vector<Collective> collectives_of(const TuneOptions& options) {
+  std::vector<bool> wanted(collective_count, options.collectives.empty());
+  for (const std::string& name : options.collectives) {
+    const std::optional<Collective> collective = collective_called(name);
+    if (!collective) throw std::runtime_error{"there is no collective called \"" + name + '"'};
+    if (!can_be_tuned(*collective))
+      throw std::runtime_error{name + " cannot be tuned, since not all ranks know its size"};
+    wanted[index(*collective)] = true;
+  }
+  std::vector<Collective> collectives;
+  for (std::size_t number = 0; number < collective_count; ++number) {
+    if (wanted[number] && can_be_tuned(static_cast<Collective>(number)))
+      collectives.push_back(static_cast<Collective>(number));
+  }
+  return collectives;
+}
+
+std::vector<std::size_t> sizes_of(Collective collective, std::size_t max_bytes) {
+  std::vector<std::size_t> sizes{least_size};
+  while (collective != Collective::barrier && sizes.back() <= max_bytes / most_blocks(collective) / size_step)
+    sizes.push_back(sizes.back() * size_step);
+  return sizes;
+}
+
+/// The file that is being written. It keeps what it had for other jobs, and changes only in one step.
+class Output {
+ public:
+  /// Throws now if it could not be replaced later.
+  explicit Output(const std::filesystem::path& file) : file_{weakly_canonical(absolute(file))} {
+    if (exists(file_)) rules = parse_tuning(read_tuning_text(file), file);
+    write_draft();
+    remove(draft_);
+  }
+
+  void save() const {
+    write_draft();
+    if (exists(file_)) permissions(draft_, status(file_).permissions());
+    rename(draft_, file_);
+  }
+
+  Tuning rules;
+
+ private:
+  void write_draft() const {
+    if (std::ofstream draft{draft_}; draft << tuning_text(rules) << std::flush) return;
+    const std::string reason = std::strerror(errno);
+    std::error_code ignored;
+    remove(draft_, ignored);
+    throw std::runtime_error{"cannot write " + file_.native() + ": " + reason};
+  }
+
+  std::filesystem::path file_;
+  std::filesystem::path draft_ = file_.native() + "." + std::to_string(getpid());
+};
+
+/// The progress display, which is also the table of results.
+class Display {
+ public:
+  explicit Display(std::size_t cells) : cells_{cells} {
+    std::printf("%9s  %-21s%9s  %-20s%10s  %-20s%5s\n", "", "collective", "bytes", "untuned", "us", "tuned",
+                "gain");
+  }
+
+  void show(const Cell& cell, const Verdict& verdict) {
+    const bool changed = verdict.best != verdict.usual;
+    std::printf("[%3zu/%3zu]  %-21s%9zu  %-20s%10.2f", ++done_, cells_,
+                std::string{name_of(cell.collective)}.c_str(), cell.bytes,
+                std::string{verdict.usual->name}.c_str(), verdict.seconds * 1e6);
+    if (changed) std::printf("  %-20s%5.2f", std::string{verdict.best->name}.c_str(), verdict.gain);
+    std::printf("\n");
+    std::fflush(stdout);
+    changed_ += changed ? 1 : 0;
+    log_gains_ += std::log(verdict.gain);
+    greatest_gain_ = std::max(greatest_gain_, verdict.gain);
+  }
+
+  void sum_up(const std::filesystem::path& file) const {
+    std::printf(
+        "Tuning changed %zu of %zu choices. Its gain is %.2f as a geometric mean, and at most %.2f.\n",
+        changed_, done_, std::exp(log_gains_ / static_cast<double>(done_)), greatest_gain_);
+    std::printf("To use it, set HNBC_TUNING=%s\n", absolute(file).lexically_normal().c_str());
+  }
+
+ private:
+  std::size_t cells_;
+  std::size_t done_ = 0;
+  std::size_t changed_ = 0;
+  double log_gains_ = 0;
+  double greatest_gain_ = 1;
+};
+
+void add_rule(Tuning& rules, TuningRule rule, std::size_t bytes) {
+  rule.min_bytes = bytes == least_size ? 0 : bytes / (size_step / 2) + 1;
+  rule.max_bytes = 2 * bytes;
+  TuningRule* last = rules.empty() ? nullptr : &rules.back();
+  if (last != nullptr && last->algorithm == rule.algorithm && last->max_bytes + 1 == rule.min_bytes) {
+    last->max_bytes = rule.max_bytes;
+  } else {
+    rules.push_back(rule);
+  }
+}
+
+void tune_in_mpi(const TuneOptions& options) {
+  const auto ranks = static_cast<std::uint32_t>(size_of(MPI_COMM_WORLD));
+  if (ranks == 1) throw std::runtime_error{"one rank has nothing to tune; run `mpiexec -n RANKS hnbc tune`"};
+  const std::vector<Collective> collectives = collectives_of(options);
+  std::optional<Output> output;
+  if (rank_in(MPI_COMM_WORLD) == 0) output.emplace(options.file);
+
+  // The comparison is with an engine that is left to itself.
+  unsetenv("HNBC_TUNING");
+  Engine engine{MPI_COMM_WORLD};
+  const TuningRule layout{nullptr, ranks, static_cast<std::uint32_t>(engine.core()->topology.node_count())};
+  std::size_t cells = 0;
+  for (const Collective collective : collectives) cells += sizes_of(collective, options.max_bytes).size();
+  std::optional<Display> display;
+  if (output) display.emplace(cells);
+
+  for (const Collective collective : collectives) {
+    Contest contest{engine, collective};
+    Tuning found;
+    for (const std::size_t bytes : sizes_of(collective, options.max_bytes)) {
+      const Verdict verdict = contest.run(bytes);
+      if (display) display->show({collective, bytes}, verdict);
+      if (verdict.best != verdict.usual) add_rule(found, {verdict.best, layout.ranks, layout.nodes}, bytes);
+    }
+    if (!output) continue;
+    std::erase_if(output->rules, [&](const TuningRule& rule) {
+      return rule.algorithm->collective == collective && rule.ranks == layout.ranks &&
+             rule.nodes == layout.nodes;
+    });
+    output->rules.insert(output->rules.end(), found.begin(), found.end());
+    output->save();
+  }
+  if (display) display->sum_up(options.file);
+}
+
+}  // namespace
+
+int tune(const TuneOptions& options) {
+  MPI_Init(nullptr, nullptr);
+  try {
+    tune_in_mpi(options);
+  } catch (const std::exception& error) {
+    // The others may be waiting for this rank. Most errors are the same on all, so the first gets a head
+    // start.
+    if (rank_in(MPI_COMM_WORLD) != 0) sleep(2);
+    print(error);
+    MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+  }
+  return MPI_Finalize();
+}
+
+}  // namespace hnbc::tools
