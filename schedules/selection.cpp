@@ -79,13 +79,22 @@ constexpr Rule rules[] = {
     {scans, "chain", {.long_elements = true, .min_bytes = 16 * kib}},
     {reduce_scatters, "direct", {.long_elements = true}},
 
-    // These are passed over unless the hierarchy is of use. Rails take more messages than one leader does,
-    // and
-    // gain least where they have few cores to spread over.
+    // The levels of a single node pay only for long data.
+    {bcast, "rails_turned", {.one_node = true, .min_bytes = 256 * kib}},
+    {reduce, "rails_binary", {.one_node = true, .min_bytes = 8 * kib}},
+    {allreduce, "rails_doubling", {.one_node = true, .min_bytes = 8 * kib}},
+    {reduce_scatters, "rails_direct", {.one_node = true, .min_bytes = 1 * kib}},
+    {scans,
+     "rails_doubling",
+     {.one_node = true, .min_bytes = 32 * kib, .max_bytes = 2 * mib, .max_share = 16 * kib}},
+    {allgathers, "rails_direct", {.one_node = true, .min_bytes = 1 * kib}},
+
+    // Between nodes, rails take more messages than one leader does, and gain least where they have few cores
+    // to
+    // spread over.
     {barrier, "nodes_dissemination"},
 
     {bcast, "nodes_knomial", {.max_bytes = 12 * kib}},
-    {bcast, "nodes_knomial", {.one_node = true}},
     {bcast, "nodes_knomial", {.max_bytes = 64 * kib, .max_nodes = 2}},
     {bcast, "nodes_knomial", {.crowded = true, .max_nodes = 2}},
     {bcast, "rails_turned"},
@@ -119,13 +128,12 @@ constexpr Rule rules[] = {
 
     {scatter, "nodes_knomial", {.max_total = 4 * mib, .max_node_total = 2 * kib}},
     {scatter, "nodes_direct", {.max_bytes = 4 * kib, .min_nodes = 2, .max_node_total = 2 * mib}},
-    {gather_scatter, "nodes_knomial", {.one_node = true, .max_bytes = 256}},
     {gather_scatter, "nodes_knomial", {.max_bytes = 4 * kib, .max_total = 4 * mib, .min_nodes = 2}},
     {gather_scatter, "nodes_direct", {.max_bytes = 128 * kib, .min_nodes = 8, .max_node_total = 4 * mib}},
 
     {allgathers, "nodes_circulant", {.max_bytes = 256}},
     {allgathers, "nodes_circulant", {.crowded = true, .max_bytes = 16 * kib, .max_total = 1 * mib}},
-    {allgathers, "rails_direct", {.one_node = false}},
+    {allgathers, "rails_direct"},
 
     // A porter picks the square of a node's ranks in blocks, so there must be nodes enough to keep many busy.
     {alltoall, "nodes_direct", {.max_bytes = 512, .max_total = 1 * mib, .min_nodes = 2, .max_node_ranks = 8}},
@@ -248,12 +256,13 @@ bool holds_on(const Hierarchy* hierarchy, const Conditions& when, std::size_t by
          (when.max_node_total == unlimited || bytes <= when.max_node_total / node_ranks);
 }
 
-/// A hierarchy must group something. On one node it pays only for many ranks, each with a core.
+/// A rule that uses the hierarchy needs one that groups something. It is for several nodes unless it says
+/// otherwise, and then for many ranks that each have a core.
 bool suits_the_hierarchy(const Algorithm& algorithm, const Conditions& when, const Situation& s) {
   if (algorithm.domains == Domains::none) return holds_on(s.hierarchy.get(), when, s.bytes);
   const HierarchyPtr seen = hierarchy_for(algorithm, s.hierarchy, s.commutative);
-  return seen->depth() != 0 && (!s.one_node || (s.ranks > 16 && !s.crowded)) &&
-         holds_on(seen.get(), when, s.bytes);
+  if (s.one_node && (!when.one_node.value_or(false) || s.ranks <= 16 || s.crowded)) return false;
+  return seen->depth() != 0 && holds_on(seen.get(), when, s.bytes);
 }
 
 const Algorithm* find_applicable(std::string_view name, const Situation& situation) {

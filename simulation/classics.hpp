@@ -1,6 +1,6 @@
 #pragma once
 
-#include <algorithm>
+#include <boost/range/adaptor/reversed.hpp>
 #include <cstdint>
 #include <vector>
 
@@ -91,19 +91,20 @@ inline void halving_reduce_scatter(Builder& b, const std::vector<Halving>& round
 /// Blocks arrive in `incoming`, which is `vector` unless this member has them all already.
 inline void doubling_allgather(Builder& b, const std::vector<Halving>& rounds, Region vector,
                                Region incoming) {
-  for (auto round = rounds.rbegin(); round != rounds.rend(); ++round) {
-    b.send(vector.slice(round->kept), round->partner);
-    b.recv(incoming.slice(round->given), round->partner);
+  for (const Halving& round : boost::adaptors::reverse(rounds)) {
+    b.send(vector.slice(round.kept), round.partner);
+    b.recv(incoming.slice(round.given), round.partner);
     b.next_round();
   }
 }
 
 inline void binomial_gather(Builder& b, const std::vector<Halving>& rounds, Region vector) {
-  for (auto round = rounds.rbegin(); round != rounds.rend() && round->on_binomial_tree; ++round) {
-    if (round->is_upper) {
-      b.send(vector.slice(round->kept), round->partner);
+  for (const Halving& round : boost::adaptors::reverse(rounds)) {
+    if (!round.on_binomial_tree) break;
+    if (round.is_upper) {
+      b.send(vector.slice(round.kept), round.partner);
     } else {
-      b.recv(vector.slice(round->given), round->partner);
+      b.recv(vector.slice(round.given), round.partner);
     }
     b.next_round();
   }
