@@ -12,7 +12,7 @@ add_custom_target(interpose_tests DEPENDS interpose_test)
 # interpose_test(<name> <ranks> <gtest filter> [VAR=value ...])
 function(interpose_test name ranks filter)
   hnbc_mpi_test(interpose_${name} interpose_test RANKS ${ranks} ARGS --gtest_filter=${filter} ENV HNBC_REPORT=1 ${ARGN})
-  set_tests_properties(interpose_${name} PROPERTIES FAIL_REGULAR_EXPRESSION "served 0 ")
+  set_tests_properties(interpose_${name} PROPERTIES TIMEOUT 120 FAIL_REGULAR_EXPRESSION "served 0 ")
 endfunction()
 
 option(HNBC_CROWDED_TESTS "Run the drop-in's tests on up to 5 ranks on MPICH too, which takes minutes on few cores" OFF)
@@ -68,13 +68,15 @@ function(preload_test case)
     HNBC=$<TARGET_FILE:hnbc_command> DROP_IN=$<TARGET_FILE:hnbc_mpi> PROGRAM=$<TARGET_FILE:interpose_program>
     WITHOUT=$<TARGET_FILE:interpose_without> PROFILER=$<TARGET_FILE:interpose_profiler>
     GPU_DRIVER=$<TARGET_FILE:interpose_gpu_driver> ${ARGN} bash ${CMAKE_CURRENT_SOURCE_DIR}/check ${case})
-  set_tests_properties(preload.${case} PROPERTIES TIMEOUT 300 LABELS preload)
+  set_tests_properties(preload.${case} PROPERTIES TIMEOUT 120 LABELS preload)
 endfunction()
 
 foreach(case report disable gpu profiler sandbox killed command_line doctor tune)
   preload_test(${case})
 endforeach()
-if(other_wrapper)
+# The libraries under two MPIs from different places may keep the loader from getting that far.
+cmake_path(GET MPI_CXX_COMPILER PARENT_PATH wrappers)
+if(other_wrapper MATCHES "^${wrappers}/")
   preload_test(wrong_mpi OTHER_MPICXX=${other_wrapper})
 endif()
 
