@@ -119,9 +119,10 @@ bool adapt_has(std::string_view collective) { return collective == "bcast" || co
         {"mpi_blocking", [&c] { MPI_##Name(SPREAD theirs c.comm); }}};                                     \
   }                                                                                                        \
   if (c.form == Form::drop_in) {                                                                           \
-    c.contenders = {c.contenders.back(),                                                                   \
-                    {"mpi_blocking", [&c] { LIBRARY(MPI_##Name)                                            \
-                                            (SPREAD theirs c.comm); }}};                \
+    c.contenders = {c.contenders.back(), {"mpi_blocking", [&c] {                                           \
+                                            LIBRARY(MPI_##Name)                                            \
+                                            (SPREAD theirs c.comm);                                        \
+                                          }}};                                                             \
   }                                                                                                        \
   if (c.form == Form::across_hosts) {                                                                      \
     c.contenders.back() = {"han_blocking", [&c] { MPI_##Name(SPREAD theirs han()); }};                     \

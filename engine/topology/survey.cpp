@@ -145,7 +145,7 @@ Survey survey(MPI_Comm comm, const Settings& settings) {
   if (!neighbours.empty()) {
     result.shared_memory =
         std::make_unique<SharedMemory>(map, static_cast<Slot>(me), std::move(own), std::move(neighbours),
-                                       mine.crowded ? SharedMemory::Cores::shared : SharedMemory::Cores::own);
+                                       mine.crowded ? Cores::shared : Cores::own);
   }
   return result;
 }

@@ -81,8 +81,6 @@ class SharedMemoryLink final : public Link {
 /// The links to the processes that share memory with this one.
 class SharedMemory {
  public:
-  using Cores = detail::Cores;
-
   SharedMemory(const ArenaMap& map, Slot self, Arena own, std::vector<Neighbour> neighbours, Cores cores);
 
   [[nodiscard]] const std::vector<std::unique_ptr<SharedMemoryLink>>& links() const { return links_; }

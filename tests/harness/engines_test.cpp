@@ -310,6 +310,35 @@ TEST(Engines, GrantsThatFindTwoLinksFullGoOutWhicheverEmptiesFirst) {
   }
 }
 
+TEST(Engines, UnfinishedMessagesOfAnAbsentRankKeepNoOtherFromBeingHeard) {
+  run_engines({0, 3, 64}, {mpi_messages}, [](int rank, Engine& engine) {
+    const std::array pairs{Comm::split(rank == 2 ? 1 : 0), Comm::split(rank == 1 ? 1 : 0)};
+    for (const Comm& pair : pairs) {
+      Request handshake = ibarrier(pair);
+      poll_to_end(engine, handshake);
+    }
+    // Each is beyond the eager limit, and they are more than the receives that are posted ahead.
+    std::vector<Words> blocks(20, input_of(rank, 100));
+    std::vector<Request> requests;
+    if (rank != 2) {
+      for (Words& block : blocks) requests.push_back(ibcast(block, 1, pairs[0]));
+    }
+    gather();
+    if (rank == 0) poll_to_rest(engine);
+    gather();
+    if (rank != 1) {
+      Words block = input_of(rank, 100);
+      Request request = ibcast(block, 1, pairs[1]);
+      poll_to_end(engine, request);
+      EXPECT_TRUE(same_words(block, input_of(2, 100)));
+    }
+    EXPECT_TRUE(rank != 0 || !ended(requests.front()));
+    gather();
+    for (Request& request : requests) poll_to_end(engine, request);
+    EXPECT_TRUE(rank == 2 || same_words(blocks.back(), input_of(1, 100)));
+  });
+}
+
 // One process cannot hold the 65,536 mappings of one node, but an arena is laid out for all ranks of its
 // host.
 TEST(Engines, SharedMemoryStaysUnderFourMebibytesARankWith256RanksOnAHost) {
