@@ -2,7 +2,9 @@ cmake_minimum_required(VERSION 3.25)
 project(hnbc VERSION 0.1.0 DESCRIPTION "Fast non-blocking MPI collectives" LANGUAGES CXX)
 
 option(HNBC_WERROR "Treat compiler warnings as errors" OFF)
-option(HNBC_UNITY "Compile the engine as one unit, so that its hot path inlines across files" ON)
+option(HNBC_UNITY "Compile each target as one unit: it builds faster, and the hot path inlines across files" ON)
+set(CMAKE_UNITY_BUILD ${HNBC_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 
 # Optimise unless told otherwise. Inside another project the build type is not ours to set, so there
 # the flags go to this directory alone.

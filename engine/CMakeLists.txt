@@ -1,20 +1,19 @@
-hnbc_layer(engine
-  SOURCES
-    collectives/buffers.cpp collectives/compile_call.cpp collectives/operation.cpp collectives/ops.cpp
-    collectives/persistent_request.cpp collectives/request.cpp collectives/to_mpi.cpp
-    binding.cpp communicators.cpp core.cpp engine.cpp errors.cpp mailroom.cpp progress.cpp progress_arrivals.cpp
-    progress_failure.cpp neighbours.cpp registry.cpp relay.cpp report.cpp settings.cpp takeovers.cpp
-    mpi_name.cpp task_runner.cpp task_runner_laggards.cpp tuning_file.cpp typed_names.cpp
-    topology/host.cpp topology/machine.cpp topology/survey.cpp
-    transport/arena.cpp transport/message_link.cpp transport/messages.cpp transport/shared_memory.cpp
-    transport/single_copy.cpp
+set(hot
+  collectives/buffers.cpp collectives/operation.cpp collectives/ops.cpp collectives/persistent_request.cpp
+  collectives/request.cpp collectives/to_mpi.cpp
+  binding.cpp communicators.cpp core.cpp engine.cpp errors.cpp mailroom.cpp progress.cpp progress_arrivals.cpp
+  progress_failure.cpp registry.cpp relay.cpp takeovers.cpp task_runner.cpp task_runner_laggards.cpp
+  transport/message_link.cpp transport/messages.cpp transport/shared_memory.cpp transport/single_copy.cpp)
+set(cold
+  collectives/compile_call.cpp mpi_name.cpp neighbours.cpp report.cpp settings.cpp tuning_file.cpp typed_names.cpp
+  topology/host.cpp topology/machine.cpp topology/survey.cpp transport/arena.cpp)
+hnbc_layer(engine SOURCES ${hot} ${cold}
   USES hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc ${CMAKE_DL_LIBS})
 
-set_target_properties(hnbc_engine PROPERTIES UNITY_BUILD ${HNBC_UNITY} UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(
-  collectives/compile_call.cpp neighbours.cpp report.cpp settings.cpp topology/host.cpp topology/survey.cpp transport/arena.cpp
-  topology/machine.cpp tuning_file.cpp typed_names.cpp
-  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Two units, since starting and waiting inline all that they can see.
+set_target_properties(hnbc_engine PROPERTIES UNITY_BUILD_MODE GROUP)
+set_source_files_properties(${hot} PROPERTIES UNITY_GROUP hot)
+set_source_files_properties(${cold} PROPERTIES UNITY_GROUP cold)
 target_link_libraries(hnbc_engine PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(tuning_file.cpp PROPERTIES COMPILE_OPTIONS -O1)
 string(REGEX MATCH "^[^,\n]*" mpi_library "${MPI_CXX_LIBRARY_VERSION_STRING}")

@@ -4,7 +4,6 @@ hnbc_layer(interpose
     mpi_call.cpp new_communicators.cpp own_comm.cpp right_mpi.cpp serve.cpp service.cpp shared_objects.cpp
     symbols.cpp tickets.cpp windows.cpp
   USES hnbc_engine)
-set_target_properties(hnbc_interpose PROPERTIES UNITY_BUILD ${HNBC_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 
 # It holds an engine of its own, so that there is one file to preload.
 add_library(hnbc_mpi SHARED)

@@ -3,6 +3,9 @@ hnbc_layer(operands
           type_contents.cpp type_map.cpp type_pin.cpp
   USES MPI::MPI_CXX hwy::hwy Boost::headers)
 
+# Highway includes these once for each instruction set.
+set_source_files_properties(copy.cpp kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # Every processor that matters has SSE4 or better, and each further target costs compile time.
 target_compile_definitions(hnbc_operands PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
 

@@ -4,6 +4,8 @@ find_package(GTest REQUIRED)
 add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 add_library(hnbc_test_support STATIC support/mpi_main.cpp support/random_datatype.cpp)
+# A program may have a main() of its own.
+set_source_files_properties(support/mpi_main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 hnbc_configure(hnbc_test_support)
 target_include_directories(hnbc_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(hnbc_test_support PUBLIC MPI::MPI_CXX GTest::gtest)

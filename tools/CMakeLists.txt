@@ -4,7 +4,6 @@ hnbc_layer(tools SOURCES contest.cpp doctor.cpp drop_in.cpp main.cpp run.cpp tun
   USES hnbc_engine CLI11::CLI11)
 # It shares the benchmarks' timing loop.
 target_include_directories(hnbc_tools PRIVATE ${PROJECT_SOURCE_DIR}/benchmarks)
-set_target_properties(hnbc_tools PROPERTIES UNITY_BUILD ${HNBC_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 # Nothing in it is hot, and CLI11 takes long to optimise.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -3,7 +3,6 @@ add_executable(interpose_test
   results_test.cpp)
 hnbc_configure(interpose_test)
 target_link_libraries(interpose_test PRIVATE hnbc::mpi hnbc_collectives_fixture ${CMAKE_DL_LIBS})
-set_target_properties(interpose_test PROPERTIES UNITY_BUILD ${HNBC_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(interpose_test PRIVATE -O0)
 
 # All that the tests of this folder need.

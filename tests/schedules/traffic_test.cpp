@@ -47,11 +47,11 @@ struct Job {
         Traffic& from = all[domain(Rank{rank})];
         Traffic& to = all[domain(endpoint.peer)];
         if (&from == &to) continue;
-        const std::uint32_t blocks = plans[rank].tasks[index(task)].sources.front().region.count;
+        const std::uint32_t carried = plans[rank].tasks[index(task)].sources.front().region.count;
         ++from.messages_out;
         ++to.messages_in;
-        from.blocks_out += blocks;
-        to.blocks_in += blocks;
+        from.blocks_out += carried;
+        to.blocks_in += carried;
       }
     }
     return all;

@@ -228,10 +228,10 @@ TEST(Verifier, RejectsAMessageWithOneEnd) {
   const auto only_rank_1 = [](auto write) {
     return std::vector{Plan(), lower(schedule_by(write), Fusion::on)};
   };
-  for (const Rank peer : {Rank{0}, Rank{1}, Rank{2}}) {
-    EXPECT_TRUE(rejects(only_rank_1([&](Builder& b) { b.send(in(), peer); }), whole(2),
+  for (const Rank other : {Rank{0}, Rank{1}, Rank{2}}) {
+    EXPECT_TRUE(rejects(only_rank_1([&](Builder& b) { b.send(in(), other); }), whole(2),
                         Fault::unmatched_message, "rank 1, task 0: message 0 to rank"));
-    EXPECT_TRUE(rejects(only_rank_1([&](Builder& b) { b.recv(out(), peer); }), whole(2),
+    EXPECT_TRUE(rejects(only_rank_1([&](Builder& b) { b.recv(out(), other); }), whole(2),
                         Fault::unmatched_message, "rank 1, task 0: message 0 from rank"));
   }
 }
