@@ -102,12 +102,14 @@ constexpr Rule rules[] = {
     {reduce, "nodes_knomial", {.max_bytes = 3 * kib}},
     {reduce, "nodes_knomial", {.max_bytes = 16 * kib, .max_node_ranks = 3}},
     {reduce, "nodes_knomial", {.crowded = true, .max_bytes = 64 * kib}},
+    {reduce, "nodes_knomial", {.crowded = true, .max_nodes = 2}},
     {reduce, "rails_turned"},
     {reduce, "rails_binary"},
 
     {allreduce, "nodes_doubling", {.max_bytes = 1 * kib}},
     {allreduce, "nodes_doubling", {.max_bytes = 8 * kib, .max_node_ranks = 3}},
     {allreduce, "nodes_doubling", {.crowded = true, .max_bytes = 64 * kib}},
+    {allreduce, "nodes_doubling", {.crowded = true, .max_nodes = 2}},
     {allreduce, "rails_doubling", {.max_bytes = 64 * kib}},
     {allreduce, "rails_doubling", {.max_bytes = 256 * kib, .max_nodes = 8}},
     {allreduce, "rails_doubling", {.max_nodes = 2}},
@@ -119,15 +121,17 @@ constexpr Rule rules[] = {
     {reduce_scatters, "nodes_direct", {.crowded = true, .max_bytes = 16 * kib, .max_total = 1 * mib}},
     {reduce_scatters, "rails_direct", {.min_bytes = 257}},
 
+    {scans, "nodes_chain", {.max_ranks = 4}},
     {scans, "nodes_doubling", {.max_bytes = 1 * kib}},
     {scans, "nodes_doubling", {.max_bytes = 3 * kib, .min_node_ranks = 17}},
     {scans, "nodes_doubling", {.max_bytes = 8 * kib, .max_node_ranks = 3}},
     {scans, "rails_doubling", {.max_bytes = 2 * mib, .max_share = 16 * kib, .min_node_ranks = 3}},
     {scans, "nodes_chain", {.max_share = 48 * kib, .min_nodes = 2, .min_node_ranks = 3}},
-    {scans, "chain", {.min_bytes = 2 * mib, .min_nodes = 2, .min_node_ranks = 3}},
+    {scans, "chain", {.min_bytes = 128 * kib, .min_nodes = 2, .min_node_ranks = 3}},
 
     {scatter, "nodes_knomial", {.max_total = 4 * mib, .max_node_total = 2 * kib}},
     {scatter, "nodes_direct", {.max_bytes = 4 * kib, .min_nodes = 2, .max_node_total = 2 * mib}},
+    {scatter, "nodes_direct", {.crowded = true, .max_bytes = 16 * kib, .max_node_total = 2 * mib}},
     {gather_scatter, "nodes_knomial", {.max_bytes = 4 * kib, .max_total = 4 * mib, .min_nodes = 2}},
     {gather_scatter, "nodes_direct", {.max_bytes = 128 * kib, .min_nodes = 8, .max_node_total = 4 * mib}},
 
@@ -142,6 +146,7 @@ constexpr Rule rules[] = {
      "nodes_direct",
      {.max_bytes = 256, .max_total = 1 * mib, .min_nodes = 32, .max_node_ranks = 32}},
     {alltoall, "nodes_direct", {.max_total = 1 * mib, .min_nodes = 128, .max_node_ranks = 128}},
+    {alltoall, "nodes_direct", {.crowded = true, .max_bytes = 16 * kib, .max_total = 256 * kib, .max_node_ranks = 8}},
     {alltoall, "direct", {.min_bytes = 513, .max_bytes = 8 * kib, .min_nodes = 2, .min_node_ranks = 2}},
 
     {barrier, "direct", {.max_ranks = 4}},
