@@ -51,6 +51,8 @@ TEST(Selection, LongVectorsOnManyRanksAreSplit) {
     if (situation.collective != Collective::allreduce || situation.ranks < 4 ||
         situation.bytes < std::size_t{1} << 26)
       continue;
+    // Two nodes can swap the whole vector, and where ranks wait for cores they gain nothing by shares.
+    if (situation.crowded && situation.hierarchy && situation.hierarchy->nodes() == 2) continue;
     ASSERT_NE(select(situation, "").split, Split::whole) << situation.bytes << " bytes";
   }
 }
