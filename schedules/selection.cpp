@@ -146,7 +146,9 @@ constexpr Rule rules[] = {
      "nodes_direct",
      {.max_bytes = 256, .max_total = 1 * mib, .min_nodes = 32, .max_node_ranks = 32}},
     {alltoall, "nodes_direct", {.max_total = 1 * mib, .min_nodes = 128, .max_node_ranks = 128}},
-    {alltoall, "nodes_direct", {.crowded = true, .max_bytes = 16 * kib, .max_total = 256 * kib, .max_node_ranks = 8}},
+    {alltoall,
+     "nodes_direct",
+     {.crowded = true, .max_bytes = 16 * kib, .max_total = 256 * kib, .max_node_ranks = 8}},
     {alltoall, "direct", {.min_bytes = 513, .max_bytes = 8 * kib, .min_nodes = 2, .min_node_ranks = 2}},
 
     {barrier, "direct", {.max_ranks = 4}},
