@@ -71,13 +71,17 @@ struct Rule {
 ///
 /// Within a node a message is cheap and a hop is not, least of all where ranks wait for a core. A streamed
 /// tree or chain pays off once the vector has more fragments than the tree has levels, and a fragment is
-/// 64 KiB within a node and 256 KiB between nodes. An algorithm that keeps scratch gets a limit on
+/// 64 KiB within a node and up to 1 MiB between nodes. An algorithm that keeps scratch gets a limit on
 /// bytes.
 constexpr Rule rules[] = {
     // Unfused, every message takes scratch, so these go by how little a rank receives.
     {{reduce, allreduce}, "direct_shares", {.long_elements = true, .min_bytes = 16 * kib}},
     {scans, "chain", {.long_elements = true, .min_bytes = 16 * kib}},
     {reduce_scatters, "direct", {.long_elements = true}},
+
+    // As timed between a few hosts, where a message costs its sender more than a hop within a node does.
+    {scans, "chain", {.one_node = false, .crowded = true, .max_ranks = 4}},
+    {gather, "direct", {.one_node = false, .crowded = true, .max_ranks = 4}},
 
     // The levels of a single node pay only for long data.
     {bcast, "rails_turned", {.one_node = true, .min_bytes = 256 * kib}},
