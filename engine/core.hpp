@@ -56,6 +56,12 @@ class Core {
     idler_.idle(caller, [this] { help_others(); });
   }
 
+  /// Called under the lock when a test or a wait has found its request ended.
+  void after_end() {
+    idler_.ended([this] { help_others(); });
+  }
+  void never_nap() { idler_.never_nap(); }
+
   /// Finishes what is pending, prints the report, and lets go of MPI. It waits for nothing else.
   [[nodiscard]] Leftovers close();
   [[nodiscard]] bool closed() const { return !comm_; }

@@ -2,10 +2,12 @@
 
 #include <sched.h>
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <thread>
+#include <utility>
 
 namespace hnbc::detail {
 
@@ -22,6 +24,19 @@ class Idler {
 
   void reset() { idle_polls_.store(0, std::memory_order_relaxed); }
 
+  /// For a program that counts on MPI answering at once while it waits, as the target of one-sided calls
+  /// does.
+  void never_nap() { naps_ = false; }
+
+  /// After a request has ended. The last rank to arrive is never idle, and must advance its other traffic
+  /// too: after every request if they are far apart, and rarely if they are not.
+  template <class Help>
+  void ended(Help help_others) {
+    reset();
+    if (--ends_until_help_ == 0) [[unlikely]]
+      help_after_end(help_others);
+  }
+
   /// Every so often it calls `help_others`, since what is waited for may depend on other traffic.
   template <class Help>
   void idle(Caller caller, Help help_others) {
@@ -30,8 +45,8 @@ class Idler {
     // A caller that keeps finding other work never has a long run of idle polls.
     if (count(all_idle_polls_) % (8 * help_interval) == 0 || at_interval) help_others();
     if (polls <= spins_) return;
-    if (caller == Caller::waiting && polls > spins_ + yields) {
-      help_others();
+    if (caller == Caller::waiting && polls > spins_ + (spins_ == 0 ? help_interval : 0)) help_others();
+    if (caller == Caller::waiting && naps_ && polls > spins_ + yields) {
       std::this_thread::sleep_for(nap);
     } else if (caller == Caller::waiting || spins_ == 0 || at_interval) {
       sched_yield();
@@ -39,6 +54,16 @@ class Idler {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  template <class Help>
+  [[gnu::noinline]] void help_after_end(Help help_others) {
+    help_others();
+    const Clock::time_point now = Clock::now();
+    const bool far_apart = now - std::exchange(last_help_, now) > help_period;
+    ends_until_help_ = ends_per_help_ = far_apart ? 1 : std::min(2 * ends_per_help_, most_ends_per_help);
+  }
+
   static std::uint64_t count(std::atomic<std::uint64_t>& counter) {
     const std::uint64_t next = counter.load(std::memory_order_relaxed) + 1;
     counter.store(next, std::memory_order_relaxed);
@@ -49,7 +74,14 @@ class Idler {
   /// Some tens of milliseconds, so that a nap adds well under 1% to the wait.
   static constexpr std::uint64_t yields = 1 << 16;
   static constexpr std::chrono::microseconds nap{20};
+  static constexpr std::chrono::microseconds help_period{100};
+  static constexpr std::uint32_t most_ends_per_help = 64;
 
+  bool naps_ = true;
+  // The engine's lock guards these three.
+  std::uint32_t ends_until_help_ = 1;
+  std::uint32_t ends_per_help_ = 1;
+  Clock::time_point last_help_;
   std::uint64_t spins_;
   std::atomic<std::uint64_t> idle_polls_{0};  ///< in a row
   std::atomic<std::uint64_t> all_idle_polls_{0};

@@ -9,6 +9,12 @@
 
 namespace hnbc::interpose {
 
+#if MPICH_NUMVERSION >= 40300000
+inline constexpr bool has_async_tasks = true;
+#else
+inline constexpr bool has_async_tasks = false;
+#endif
+
 /// Follows the start of a ticket. Since version 4.3, MPICH can run a task inside its own progress, which
 /// reaches the calls that the drop-in cannot keep from blocking. The task ends once nothing is pending, since
 /// MPI_Finalize first waits for all tasks, and runs none after that.

@@ -5,6 +5,7 @@
 
 #include <mpi.h>
 
+#include <memory>
 #include <span>
 
 #include "interpose/progress.hpp"
@@ -106,7 +107,7 @@ class Requests {
   /// Whether the library can make the call alone.
   [[nodiscard]] bool without_tickets() const { return first_ == nullptr; }
 
-  /// For a call that goes round until something has ended. It may nap only if the library has no work.
+  /// For a call that goes round until something has ended.
   Requests& waiting() { return turn_ = mixed_ ? Waiter::advance : Waiter::await, *this; }
 
   template <class Library>
@@ -122,9 +123,14 @@ class Requests {
   template <class Library>
   int test_all(int* flag, MPI_Status* statuses, Library library) {
     if (without_tickets() || flag == nullptr) return poll_once(), library();
-    if (any_ticket([](int /*position*/, Ticket& ticket) { return !has_ended(ticket); }))
-      return *flag = 0, let_library_work();
-    if (const int code = library(); code != MPI_SUCCESS) return *flag = 0, leave_pending(statuses), code;
+    MPI_Request* pending = nullptr;
+    any_ticket([&](int position, Ticket& ticket) {
+      return !has_ended(ticket) && (pending = &handles_[position], true);
+    });
+    if (pending != nullptr && !mixed_) return *flag = 0, MPI_SUCCESS;
+    if (const int code = pending == nullptr ? library() : with_endless_request_at(*pending, library);
+        code != MPI_SUCCESS)
+      return *flag = 0, leave_pending(statuses), code;
     return *flag != 0 ? take_all(statuses) : MPI_SUCCESS;
   }
 
@@ -188,12 +194,13 @@ class Requests {
     });
   }
 
-  /// It completes none of its requests.
-  [[nodiscard]] int let_library_work() const {
-    int found = 0;
-    if (!mixed_) return MPI_SUCCESS;
-    return HNBC_LIBRARY(MPI_Iprobe)(MPI_ANY_SOURCE, MPI_ANY_TAG, Service::running()->core->quiet_comm(),
-                                    &found, MPI_STATUS_IGNORE);
+  /// So the library advances its requests, and completes none.
+  template <class Library>
+  static int with_endless_request_at(MPI_Request& place, Library library) {
+    const auto restore = [ticket = place](MPI_Request* changed) { *changed = ticket; };
+    const std::unique_ptr<MPI_Request, decltype(restore)> restored{&place, restore};
+    place = Service::running()->own.endless_request();
+    return library();
   }
 
   Effect effect_;

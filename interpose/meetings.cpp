@@ -29,7 +29,10 @@ void Topic::tell(WorldRank to) const {
 void Topic::await(WorldRank from) const {
   MPI_Request request = MPI_REQUEST_NULL;
   check_mpi(PMPI_Irecv(nullptr, 0, MPI_BYTE, static_cast<int>(from), tag_, world(), &request), "MPI_Irecv");
-  check_mpi(wait_for_library(&request, MPI_STATUS_IGNORE), "MPI_Wait");
+  for (int heard = 0; heard == 0; take_turn(*Service::running())) {
+    if (!Meeting::is_alone()) return void(HNBC_LIBRARY(MPI_Request_free)(&request));
+    check_mpi(HNBC_LIBRARY(MPI_Test)(&request, &heard, MPI_STATUS_IGNORE), "MPI_Test");
+  }
 }
 
 /// A dissemination barrier.

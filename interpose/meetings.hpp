@@ -6,6 +6,7 @@
 
 #include <mpi.h>
 
+#include <atomic>
 #include <cstddef>
 #include <optional>
 #include <vector>
@@ -17,6 +18,22 @@ enum class WorldRank : int {};
 
 /// The group's members in order; nothing if some belong to another job, or if the drop-in serves nothing.
 [[nodiscard]] std::optional<std::vector<WorldRank>> world_ranks_of(MPI_Group group);
+
+/// Lasts for the whole of a call that awaits words. Topics may not keep the calls of several threads apart,
+/// so that one takes another's word. Hence none waits while there are several; each still takes as many as it
+/// is sent.
+class Meeting {
+ public:
+  Meeting() noexcept { ++in_progress; }
+  Meeting(const Meeting&) = delete;
+  Meeting& operator=(const Meeting&) = delete;
+  ~Meeting() { --in_progress; }
+
+  [[nodiscard]] static bool is_alone() { return in_progress <= 1; }
+
+ private:
+  static inline std::atomic<int> in_progress;
+};
 
 /// What an empty message between two processes is about.
 class Topic {
@@ -34,7 +51,7 @@ class Topic {
   int tag_;
 };
 
-/// For a call that is collective over these groups. The tag keeps those of several threads apart.
+/// For a call that is collective over these groups.
 void await_groups(MPI_Group one, MPI_Group other, std::size_t tag) noexcept;
 
 /// For MPI_Intercomm_create, with its arguments.

@@ -10,6 +10,8 @@
 
 #if !defined(OPEN_MPI)
 
+using namespace hnbc::interpose;
+
 HNBC_PRECEDED(MPI_Comm_dup, 2, await_members(a0))
 HNBC_PRECEDED(MPI_Comm_dup_with_info, 3, await_members(a0))
 HNBC_PRECEDED(MPI_Comm_create, 3, await_members(a0))
@@ -27,16 +29,17 @@ HNBC_PRECEDED(MPI_Comm_accept, 5, await_members(a3))
 HNBC_PRECEDED(MPI_Comm_connect, 5, await_members(a3))
 HNBC_PRECEDED(MPI_Comm_disconnect, 1, await_members(a0 == nullptr ? MPI_COMM_NULL : *a0))
 
-HNBC_PRECEDED(MPI_Comm_create_group, 4, await_groups(a1, MPI_GROUP_EMPTY, static_cast<std::size_t>(a2)))
-HNBC_PRECEDED(MPI_Intercomm_create, 6, await_both_sides(HNBC_ARGUMENTS(5)))
+HNBC_PRECEDED(MPI_Comm_create_group, 4, Meeting{},
+              await_groups(a1, MPI_GROUP_EMPTY, static_cast<std::size_t>(a2)))
+HNBC_PRECEDED(MPI_Intercomm_create, 6, Meeting{}, await_both_sides(HNBC_ARGUMENTS(5)))
 
 #if MPI_VERSION >= 4
 namespace {
 std::size_t number_for(const char* tag) { return tag == nullptr ? 0 : std::hash<std::string_view>{}(tag); }
 }  // namespace
 
-HNBC_PRECEDED(MPI_Comm_create_from_group, 5, await_groups(a0, MPI_GROUP_EMPTY, number_for(a1)))
-HNBC_PRECEDED(MPI_Intercomm_create_from_groups, 8, await_groups(a0, a2, number_for(a4)))
+HNBC_PRECEDED(MPI_Comm_create_from_group, 5, Meeting{}, await_groups(a0, MPI_GROUP_EMPTY, number_for(a1)))
+HNBC_PRECEDED(MPI_Intercomm_create_from_groups, 8, Meeting{}, await_groups(a0, a2, number_for(a4)))
 #endif
 
 #endif

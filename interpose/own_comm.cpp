@@ -15,6 +15,15 @@ Handler handler_of(MPI_Comm comm) {
   return handler;
 }
 
+OwnComm::OwnComm() {
+  detail::check_mpi(PMPI_Irecv(nullptr, 0, MPI_BYTE, 0, 0, comm_.get(), &endless_), "MPI_Irecv");
+}
+
+OwnComm::~OwnComm() {
+  HNBC_LIBRARY(MPI_Cancel)(&endless_);
+  HNBC_LIBRARY(MPI_Wait)(&endless_, MPI_STATUS_IGNORE);
+}
+
 MPI_Request OwnComm::make_idle_request() {
   static char unused;
   const std::scoped_lock locked{mutex_};

@@ -18,6 +18,12 @@ using Handler = std::shared_ptr<const MPI_Errhandler>;
 /// Thread-safe.
 class OwnComm {
  public:
+  OwnComm();
+  ~OwnComm();
+
+  /// An active receive that nothing matches.
+  [[nodiscard]] MPI_Request endless_request() const { return endless_; }
+
   /// A receive that is never started. MPI takes it for a request that is not active.
   [[nodiscard]] MPI_Request make_idle_request();
 
@@ -30,6 +36,7 @@ class OwnComm {
  private:
   std::recursive_mutex mutex_;  ///< a handler may call MPI
   detail::OwnedComm comm_ = detail::OwnedComm::split(MPI_COMM_SELF, 0);
+  MPI_Request endless_ = MPI_REQUEST_NULL;
 };
 
 }  // namespace hnbc::interpose

@@ -6,6 +6,7 @@
 #include <mpi.h>
 
 #include "hnbc/exchanges.hpp"
+#include "interpose/async_task.hpp"
 #include "interpose/service.hpp"
 #include "interpose/symbols.hpp"
 
@@ -19,12 +20,23 @@ inline void poll_once() {
   }
 }
 
-/// Whether a collective may be pending before a call that blocks now has returned. Another thread may start
-/// one at any time.
+/// Whether another thread may start a collective that nothing would advance but a call that blocks now.
+inline bool must_watch_other_threads(const Service& service) {
+  return !has_async_tasks && service.threads == detail::Lock::Threads::many;
+}
+
+/// Whether a collective may need polls before a call that blocks now has returned.
 inline bool may_need_polls() {
   const Service* service = library_polls ? nullptr : Service::running();
   return service != nullptr && service->core != nullptr &&
-         (service->threads == detail::Lock::Threads::many || service->tickets->any());
+         (service->tickets->any() || must_watch_other_threads(*service));
+}
+
+/// One turn of a wait for something of the library's. It answers whether a collective is pending.
+inline bool take_turn(const Service& service) {
+  const Engine::Polled polled = service.tickets->any() ? service.core->try_poll() : Engine::Polled{};
+  service.core->after_poll(polled.worked, detail::Caller::testing);
+  return polled.pending;
 }
 
 /// Calls `test(done)` for as long as hnbc needs polls, and `block()` if that was not enough.
@@ -33,11 +45,7 @@ int poll_or_block(Test test, Block block) {
   while (may_need_polls()) {
     int done = 0;
     if (const int code = test(done); code != MPI_SUCCESS || done != 0) return code;
-    const Service& service = *Service::running();
-    const Engine::Polled polled = service.tickets->any() ? service.core->try_poll() : Engine::Polled{};
-    if (!polled.pending && service.threads != detail::Lock::Threads::many) break;
-    // It must not nap: the library may be hard at work.
-    service.core->after_poll(polled.worked, detail::Caller::testing);
+    if (!take_turn(*Service::running()) && !must_watch_other_threads(*Service::running())) break;
   }
   return block();
 }
@@ -75,11 +83,9 @@ inline void await_members(MPI_Comm comm) noexcept {
 
 }  // namespace hnbc::interpose
 
-/// Defines a call as the library's, after `...`.
-#define HNBC_PRECEDED(Name, arity, ...)                                               \
-  HNBC_DEFINE(Name, arity) {                                                          \
-    return ::hnbc::interpose::__VA_ARGS__, HNBC_LIBRARY(Name)(HNBC_ARGUMENTS(arity)); \
-  }
+/// Defines a call as the library's, after `...`, whose temporaries last until that has returned.
+#define HNBC_PRECEDED(Name, arity, ...) \
+  HNBC_DEFINE(Name, arity) { return __VA_ARGS__, HNBC_LIBRARY(Name)(HNBC_ARGUMENTS(arity)); }
 
 /// Defines a call that a program may repeat until it succeeds.
 #define HNBC_POLLING(Name, arity) HNBC_PRECEDED(Name, arity, poll_once())

@@ -103,6 +103,7 @@ HNBC_DEFINE(MPI_Win_post, 3) {
   return code;
 }
 HNBC_DEFINE(MPI_Win_start, 3) {
+  const Meeting meeting;
   with_each_partner(a0, a1, a2, &Topic::await);
   return HNBC_LIBRARY(MPI_Win_start)(a0, a1, a2);
 }

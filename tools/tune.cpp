@@ -51,26 +51,35 @@ std::vector<std::size_t> sizes_of(Collective collective, std::size_t max_bytes) 
   return sizes;
 }
 
-/// The file that is being written. It keeps what it had for other jobs, and changes only in one step.
+/// The file that is being written. It keeps what it has for other calls, and changes only in one step.
 class Output {
  public:
-  /// Throws now if it could not be replaced later.
+  /// Throws now if it could not be changed later.
   explicit Output(const std::filesystem::path& file) : file_{weakly_canonical(absolute(file))} {
-    if (exists(file_)) rules = parse_tuning(read_tuning_text(file), file);
-    write_draft();
+    write_draft(read());
     remove(draft_);
   }
 
-  void save() const {
-    write_draft();
+  /// Puts `found` in the place of what the file has for the calls that `measured` matches. It reads the file
+  /// anew, since another job may be tuning into it too.
+  void replace(const TuningRule& measured, Tuning found) const {
+    for (TuningRule rule : read()) {
+      if (rule.algorithm->collective == measured.algorithm->collective && rule.ranks == measured.ranks &&
+          rule.nodes == measured.nodes)
+        rule.min_bytes = std::max(rule.min_bytes, measured.max_bytes + 1);
+      if (rule.min_bytes <= rule.max_bytes) found.push_back(rule);
+    }
+    write_draft(found);
     if (exists(file_)) permissions(draft_, status(file_).permissions());
     rename(draft_, file_);
   }
 
-  Tuning rules;
-
  private:
-  void write_draft() const {
+  [[nodiscard]] Tuning read() const {
+    return exists(file_) ? parse_tuning(read_tuning_text(file_), file_) : Tuning{};
+  }
+
+  void write_draft(const Tuning& rules) const {
     if (std::ofstream draft{draft_}; draft << tuning_text(rules) << std::flush) return;
     const std::string reason = std::strerror(errno);
     std::error_code ignored;
@@ -139,7 +148,7 @@ void tune_in_mpi(const TuneOptions& options) {
   // The comparison is with an engine that is left to itself.
   unsetenv("HNBC_TUNING");
   Engine engine{MPI_COMM_WORLD};
-  const TuningRule layout{nullptr, ranks, static_cast<std::uint32_t>(engine.core()->topology.node_count())};
+  TuningRule measured{nullptr, ranks, static_cast<std::uint32_t>(engine.core()->topology.node_count())};
   std::size_t cells = 0;
   for (const Collective collective : collectives) cells += sizes_of(collective, options.max_bytes).size();
   std::optional<Display> display;
@@ -151,15 +160,12 @@ void tune_in_mpi(const TuneOptions& options) {
     for (const std::size_t bytes : sizes_of(collective, options.max_bytes)) {
       const Verdict verdict = contest.run(bytes);
       if (display) display->show({collective, bytes}, verdict);
-      if (verdict.best != verdict.usual) add_rule(found, {verdict.best, layout.ranks, layout.nodes}, bytes);
+      if (verdict.best != verdict.usual)
+        add_rule(found, {verdict.best, measured.ranks, measured.nodes}, bytes);
+      measured.algorithm = verdict.best;
+      measured.max_bytes = 2 * bytes;
     }
-    if (!output) continue;
-    std::erase_if(output->rules, [&](const TuningRule& rule) {
-      return rule.algorithm->collective == collective && rule.ranks == layout.ranks &&
-             rule.nodes == layout.nodes;
-    });
-    output->rules.insert(output->rules.end(), found.begin(), found.end());
-    output->save();
+    if (output) output->replace(measured, found);
   }
   if (display) display->sum_up(options.file);
 }

@@ -28,7 +28,7 @@ bool poll_for(Core& core, ScheduledRequest& request, Caller caller, OnEnd on_end
          ++polls) {
       worked = true;
     }
-    if (request.complete()) return core.after_poll(true, caller), on_end(), true;
+    if (request.complete()) return core.after_end(), on_end(), true;
   }
   core.after_poll(worked, caller);
   return false;

@@ -110,6 +110,33 @@ TEST_F(DropInProgress, InAWaitallWhoseMessagesAllDependOnTheCollectiveBehindThem
   EXPECT_TRUE(sum.right());
 }
 
+TEST_F(DropInProgress, MessagesAreAsEverWhileACollectiveIsPending) {
+  const Watched watched;
+  const Step steps = [&] {
+    int got = rank;
+    MPI_Recv(&got, 1, MPI_INT, MPI_PROC_NULL, 7, watched, &status);
+    EXPECT_EQ(std::pair(status.MPI_SOURCE, status.MPI_TAG), std::pair(MPI_PROC_NULL, MPI_ANY_TAG));
+    status = {};
+    MPI_Sendrecv(&rank, 1, MPI_INT, MPI_PROC_NULL, 7, &got, 1, MPI_INT, MPI_PROC_NULL, 7, watched, &status);
+    EXPECT_EQ(status.MPI_SOURCE, MPI_PROC_NULL);
+    EXPECT_EQ(class_of(MPI_Recv(&got, -1, MPI_INT, next, 7, watched, &status)), MPI_ERR_COUNT);
+
+    const int one = 1;
+    const auto address = reinterpret_cast<MPI_Aint>(&got);
+    MPI_Datatype there = MPI_DATATYPE_NULL;
+    MPI_Type_create_hindexed(1, &one, &address, MPI_INT, &there);
+    MPI_Sendrecv_replace(MPI_BOTTOM, 1, MappedType{there, {}}.handle(), next, 0, previous, 0, watched,
+                         &status);
+    EXPECT_EQ(got, previous);
+
+    MPI_Send(message.data(), 2, MPI_INT, next, 1, watched);
+    EXPECT_EQ(class_of(MPI_Recv(message.data(), 1, MPI_INT, previous, 1, watched, &status)),
+              MPI_ERR_TRUNCATE);
+    EXPECT_EQ(Watched::errors().size(), 2);
+  };
+  expect_progress_in(steps);
+}
+
 // A test in CMakeLists.txt hands this one to the library.
 TEST_F(DropInProgress, InABlockingCollective) {
   expect_progress_in([&] { MPI_Bcast(message.data(), 1, MPI_UINT32_T, 1, comm); });
@@ -230,6 +257,42 @@ TEST_F(DropInProgress, WaitingForACollectiveLetsALongMessageThrough) {
   EXPECT_TRUE(rank != 0 || same_words(message, input_of(1, length)));
 }
 
+TEST_F(DropInProgress, ARankThatNeverHasToWaitStillSendsItsMessages) {
+  const MappedType gapped = strided_words(length / 2, 2);
+  MPI_Request request = MPI_REQUEST_NULL;
+  if (rank == 0) MPI_Isend(message.data(), 1, gapped.handle(), 1, 0, comm, &request);
+  if (rank == 1) MPI_Irecv(message.data(), 1, gapped.handle(), 0, 0, comm, &request);
+  for (int arrived = 0; arrived == 0;) {
+    MPI_Request bcast = MPI_REQUEST_NULL;
+    if (rank == 1) MPI_Test(&request, &arrived, &status);
+    // So rank 0 finds each of these ended at once.
+    with_late_rank(0, [&] { MPI_Ibcast(&arrived, 1, MPI_INT, 1, MPI_COMM_WORLD, &bcast); });
+    finish(bcast);
+  }
+  finish(request);
+}
+
+#if defined(MPICH)
+TEST_F(DropInProgress, TestallPollsTheLibrarysGeneralizedRequestsWhileACollectiveIsPending) {
+  std::array<MPI_Request, 2> requests{MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+  static int polls = 0;
+  MPIX_Grequest_start(
+      [](void* /*state*/, MPI_Status* /*status*/) { return 0; }, [](void* /*state*/) { return 0; },
+      [](void* /*state*/, int /*complete*/) { return 0; },
+      [](void* /*state*/, MPI_Status* /*status*/) { return ++polls, 0; },
+      [](int /*count*/, void** /*states*/, double /*timeout*/, MPI_Status* /*status*/) { return 0; }, nullptr,
+      &requests[0]);
+  with_late_rank(1, [&] {
+    MPI_Ibarrier(comm, &requests[1]);
+    int flag = 0;
+    MPI_Testall(2, requests.data(), &flag, MPI_STATUSES_IGNORE);
+    EXPECT_TRUE(flag == 0 && polls > 0);
+  });
+  MPI_Grequest_complete(requests[0]);
+  MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE);
+}
+#endif
+
 class DropInThreads : public DropInProgress {
  protected:
   void SetUp() override {
@@ -257,6 +320,24 @@ TEST_F(DropInThreads, EachMayRunCollectivesOnItsOwnCommunicator) {
       }
     });
   }
+}
+
+TEST_F(DropInThreads, TwoMayMakeCommunicatorsFromOneGroupUnderOneTag) {
+  const std::array parents{Comm::dup(), Comm::dup()};
+  const auto make_from = [](MPI_Comm parent) {
+    MPI_Group group = MPI_GROUP_NULL;
+    MPI_Comm made = MPI_COMM_NULL;
+    MPI_Comm_group(parent, &group);
+    MPI_Comm_create_group(parent, group, 0, &made);
+    EXPECT_TRUE(MpiSum(3, 0, made).run());
+    MPI_Comm_free(&made);
+    MPI_Group_free(&group);
+  };
+  std::jthread early;
+  if (rank == 0) early = std::jthread{make_from, MPI_Comm{parents[1]}};
+  std::this_thread::sleep_for(std::chrono::milliseconds{20});
+  make_from(parents[0]);
+  if (rank != 0) make_from(parents[1]);
 }
 
 TEST_F(DropInThreads, OneThatIsBlockedAlreadyAdvancesWhatAnotherStartsLater) {

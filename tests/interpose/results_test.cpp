@@ -240,12 +240,12 @@ TEST_F(DropInResults, FloatSumsHaveTheSameBitsOnAllRanksAndInAllRuns) {
 }
 
 TEST_F(DropInResults, AnOpThatOnlyTheLibraryDefinesStillWorks) {
-#if defined(MPICH)
+#if MPICH_NUMVERSION >= 40300000
   // Positive half-precision numbers are in the order of their bits.
   const auto half = [](int number) { return std::vector(9, static_cast<std::uint16_t>(0x3c00 + number)); };
   EXPECT_EQ(reduced(half(rank), MPIX_C_FLOAT16, MPI_MAX), half(last_rank));
 #else
-  EXPECT_EQ(reduced(std::vector<char>(9, 3), MPI_BYTE, MPI_SUM),
+  EXPECT_EQ(reduced(std::vector<char>(9, 3), on_mpich ? MPI_CHARACTER : MPI_BYTE, MPI_SUM),
             std::vector(9, static_cast<char>(3 * ranks)));
 #endif
 }
