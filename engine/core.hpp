@@ -60,7 +60,7 @@ class Core {
   void after_end() {
     idler_.ended([this] { help_others(); });
   }
-  void never_nap() { idler_.never_nap(); }
+  void stay_attentive() { idler_.stay_attentive(); }
 
   /// Finishes what is pending, prints the report, and lets go of MPI. It waits for nothing else.
   [[nodiscard]] Leftovers close();

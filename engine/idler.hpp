@@ -26,7 +26,8 @@ class Idler {
 
   /// For a program that counts on MPI answering at once while it waits, as the target of one-sided calls
   /// does.
-  void never_nap() { naps_ = false; }
+  /// It then never naps, and yields rarely if it has a core of its own.
+  void stay_attentive() { attentive_ = true; }
 
   /// After a request has ended. The last rank to arrive is never idle, and must advance its other traffic
   /// too: after every request if they are far apart, and rarely if they are not.
@@ -46,9 +47,9 @@ class Idler {
     if (count(all_idle_polls_) % (8 * help_interval) == 0 || at_interval) help_others();
     if (polls <= spins_) return;
     if (caller == Caller::waiting && polls > spins_ + (spins_ == 0 ? help_interval : 0)) help_others();
-    if (caller == Caller::waiting && naps_ && polls > spins_ + yields) {
+    if (caller == Caller::waiting && !attentive_ && polls > spins_ + yields) {
       std::this_thread::sleep_for(nap);
-    } else if (caller == Caller::waiting || spins_ == 0 || at_interval) {
+    } else if ((caller == Caller::waiting && !attentive_) || spins_ == 0 || at_interval) {
       sched_yield();
     }
   }
@@ -77,7 +78,7 @@ class Idler {
   static constexpr std::chrono::microseconds help_period{100};
   static constexpr std::uint32_t most_ends_per_help = 64;
 
-  bool naps_ = true;
+  bool attentive_ = false;
   // The engine's lock guards these three.
   std::uint32_t ends_until_help_ = 1;
   std::uint32_t ends_per_help_ = 1;

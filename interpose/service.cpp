@@ -62,7 +62,7 @@ Service::Service()
   }
   if (!gpu_memory && !settings.disabled.all()) {
     core = engine_.emplace(MPI_COMM_WORLD).core();
-    core->never_nap();
+    core->stay_attentive();
     if (!library_polls) world = detail::OwnedComm::all_of(MPI_COMM_WORLD);
   }
   // Callbacks run in reverse order: this one after all of the program's, and before the engine's own.
