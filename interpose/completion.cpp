@@ -18,8 +18,8 @@ namespace {
 using detail::Waiter;
 
 Ticket* active_ticket(MPI_Request handle) {
-  const Service* service = Service::running();
-  Ticket* ticket = service == nullptr ? nullptr : service->tickets->find(handle);
+  Service* service = Service::running();
+  Ticket* ticket = service == nullptr ? nullptr : service->tickets.find(handle);
   return ticket != nullptr && ticket->active() ? ticket : nullptr;
 }
 
@@ -50,7 +50,7 @@ class Outcome {
     }
     if (ticket.use == Ticket::Use::once && !ticket.active()) {
       handle = MPI_REQUEST_NULL;
-      service_.tickets->retire(ticket);
+      service_.tickets.retire(ticket);
     }
     return error_class;
   }
@@ -75,7 +75,7 @@ class Outcome {
 
   [[gnu::cold, gnu::noinline]] int note_failure(const Ticket& ticket) {
     const int error_class = Service::announce_error();
-    if (!failed()) error_class_ = error_class, blame_ = service_.tickets->blame_of(ticket);
+    if (!failed()) error_class_ = error_class, blame_ = service_.tickets.blame_of(ticket);
     return error_class;
   }
 
@@ -94,11 +94,11 @@ int conclude(Ticket& ticket, MPI_Request& handle, MPI_Status* status, Effect eff
 class Requests {
  public:
   Requests(int count, const MPI_Request* handles, Effect effect = Effect::complete) : effect_{effect} {
-    const Service* service = Service::running();
-    if (service == nullptr || !service->tickets->any() || count <= 0 || handles == nullptr) return;
+    Service* service = Service::running();
+    if (service == nullptr || !service->tickets.any() || count <= 0 || handles == nullptr) return;
     handles_ = {const_cast<MPI_Request*>(handles), static_cast<std::size_t>(count)};
     for (MPI_Request handle : handles_) {
-      Ticket* ticket = service->tickets->find(handle);
+      Ticket* ticket = service->tickets.find(handle);
       if (first_ == nullptr && ticket != nullptr && ticket->active()) first_ = ticket;
       mixed_ |= ticket == nullptr && handle != MPI_REQUEST_NULL;
     }

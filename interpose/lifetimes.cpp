@@ -11,8 +11,8 @@ namespace hnbc::interpose {
 namespace {
 
 Ticket* ticket_at(const MPI_Request* request) {
-  const Service* service = Service::running();
-  return service == nullptr || request == nullptr ? nullptr : service->tickets->find(*request);
+  Service* service = Service::running();
+  return service == nullptr || request == nullptr ? nullptr : service->tickets.find(*request);
 }
 
 /// Runs `action`, whose errors go to the handler of the ticket's communicator.
@@ -22,7 +22,7 @@ int on_ticket(Ticket& ticket, Action action) {
   return reporting_to(service, ticket, [&] {
     if (ticket.use == Ticket::Use::none)
       detail::refuse(Fault::request, "the request", " has been completed or freed");
-    action(*service.tickets);
+    action(service.tickets);
   });
 }
 
@@ -67,7 +67,7 @@ int cancel(MPI_Request* request) {
 
 int free_op(MPI_Op* op) {
   Service* service = Service::running();
-  if (service == nullptr || op == nullptr || !service->tickets->ops.put_off_freeing(*op))
+  if (service == nullptr || op == nullptr || !service->tickets.ops.put_off_freeing(*op))
     return HNBC_LIBRARY(MPI_Op_free)(op);
   *op = MPI_OP_NULL;
   return MPI_SUCCESS;
@@ -75,8 +75,8 @@ int free_op(MPI_Op* op) {
 
 int free_comm(MPI_Comm* comm) {
   Service* service = Service::running();
-  if (service != nullptr && comm != nullptr && service->tickets->any()) {
-    const int code = reporting_to(*service, *comm, [&] { service->tickets->outlive(*comm); });
+  if (service != nullptr && comm != nullptr && service->tickets.any()) {
+    const int code = reporting_to(*service, *comm, [&] { service->tickets.outlive(*comm); });
     if (code != MPI_SUCCESS) return code;
   }
   return HNBC_LIBRARY(MPI_Comm_free)(comm);

@@ -29,7 +29,7 @@ struct TabledCall {
   operator Call&&() && {  // NOLINT: converts
     call.send.tables = &send_tables;
     call.receive.tables = &receive_tables;
-    return std::move(call);
+    return static_cast<Call&&>(call);
   }
 };
 

@@ -15,8 +15,8 @@ namespace hnbc::interpose {
 /// For a call that a program may repeat until it succeeds.
 inline void poll_once() {
   if constexpr (!library_polls) {
-    const Service* service = Service::running();
-    if (service != nullptr && service->tickets->any()) service->core->try_poll();
+    Service* service = Service::running();
+    if (service != nullptr && service->tickets.any()) service->core->try_poll();
   }
 }
 
@@ -29,12 +29,12 @@ inline bool must_watch_other_threads(const Service& service) {
 inline bool may_need_polls() {
   const Service* service = library_polls ? nullptr : Service::running();
   return service != nullptr && service->core != nullptr &&
-         (service->tickets->any() || must_watch_other_threads(*service));
+         (service->tickets.any() || must_watch_other_threads(*service));
 }
 
 /// One turn of a wait for something of the library's. It answers whether a collective is pending.
 inline bool take_turn(const Service& service) {
-  const Engine::Polled polled = service.tickets->any() ? service.core->try_poll() : Engine::Polled{};
+  const Engine::Polled polled = service.tickets.any() ? service.core->try_poll() : Engine::Polled{};
   service.core->after_poll(polled.worked, detail::Caller::testing);
   return polled.pending;
 }

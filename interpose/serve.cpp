@@ -51,7 +51,7 @@ Served serve(Service& service, Call& call, Action action) {
 Served serve_with_ticket(Service& service, Call& call, Ticket::Use use, MPI_Request* request) {
   return serve(service, call, [&] {
     if (request == nullptr) detail::refuse(Fault::argument, "request", " is null");
-    *request = service.tickets->issue(call, use).handle;
+    *request = service.tickets.issue(call, use).handle;
     if (use == Ticket::Use::once) poll_inside_library();
   });
 }

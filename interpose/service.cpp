@@ -69,14 +69,14 @@ Service::Service()
   detail::call_in_finalize(on_finalize);
 }
 
-Service::~Service() {
-  tickets.reset();
+void Service::close() {
+  tickets.close();
   engine_.reset();
   if (!settings.report || !is_first_rank()) return;
   std::fputs(((core == nullptr ? detail::report_heading(0) : "") + handed_over.text()).c_str(), stderr);
 }
 
-void Service::open() noexcept {
+void Service::open() {
   try {
     instance = new Service;
   } catch (...) {
@@ -89,8 +89,13 @@ void Service::open() noexcept {
 }
 
 int Service::on_finalize(MPI_Comm /*comm*/, int /*key*/, void* /*attribute*/, void* /*state*/) {
-  delete std::exchange(instance, nullptr);
-  return MPI_SUCCESS;
+  try {
+    const std::unique_ptr<Service> service{std::exchange(instance, nullptr)};
+    service->close();
+    return MPI_SUCCESS;
+  } catch (...) {
+    return announce_error();
+  }
 }
 
 int Service::announce_error() noexcept {

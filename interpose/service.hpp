@@ -24,7 +24,7 @@ inline constexpr bool library_polls = false;
 class Service {
  public:
   /// Collective, right after the library's MPI_Init. If it fails, it says why and aborts the job.
-  static void open() noexcept;
+  static void open();
   /// Null outside that time, when every call goes straight to the library.
   [[nodiscard]] static Service* running() { return instance; }
 
@@ -51,7 +51,7 @@ class Service {
   /// Null if nothing is to be served.
   detail::Core* core = nullptr;
   OwnComm own;
-  std::optional<Tickets> tickets{std::in_place, own, threads};
+  Tickets tickets{own, threads};
   Callers callers;
   HandedOver handed_over;
   MPI_Status empty_status{};
@@ -62,7 +62,7 @@ class Service {
   static inline Service* instance = nullptr;
 
   Service();
-  ~Service();
+  void close();
   static int on_finalize(MPI_Comm comm, int key, void* attribute, void* state);
 
   std::optional<Engine> engine_;
@@ -79,7 +79,7 @@ int reporting_to(Service& service, const Subject& subject, Action action) {
     error_class = Service::announce_error();
   }
   if constexpr (std::same_as<Subject, Ticket>) {
-    return service.raise(service.tickets->blame_of(subject), error_class);
+    return service.raise(service.tickets.blame_of(subject), error_class);
   } else {
     return service.raise({subject}, error_class);
   }

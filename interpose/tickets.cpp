@@ -6,7 +6,7 @@
 
 namespace hnbc::interpose {
 
-Tickets::~Tickets() {
+void Tickets::close() {
   for (Ticket& ticket : all_) {
     if (ticket.use == Ticket::Use::none) continue;
     ticket.reset();

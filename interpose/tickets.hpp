@@ -52,8 +52,10 @@ class Ticket : public PersistentRequest, public detail::QueueHook {
 class Tickets {
  public:
   Tickets(OwnComm& own, detail::Lock::Threads threads) : ops{threads}, own_{own} { lock_.allow(threads); }
-  /// Waits for those that are active. The handles that the program still holds stay valid.
-  ~Tickets();
+
+  /// Waits for those that are active, and lets go of MPI. The handles that the program still holds stay
+  /// valid.
+  void close();
 
   [[nodiscard]] bool any() const { return in_use_.load(std::memory_order_relaxed) != 0; }
 

@@ -91,11 +91,13 @@ MpiTrial::~MpiTrial() {
 }
 
 void MpiTrial::start() {
-  using Large = std::conditional_t<(MPI_VERSION >= 4), std::pair<MPI_Count, MPI_Aint>, std::pair<int, int>>;
   if (!persistent()) trial_.fill();
+  auto make = &MpiTrial::call<int, int>;
+#if MPI_VERSION >= 4
+  if (counts_ == Counts::large) make = &MpiTrial::call<MPI_Count, MPI_Aint>;
+#endif
   if (request_ == MPI_REQUEST_NULL) {
-    EXPECT_EQ((counts_ == Counts::large ? call<Large::first_type, Large::second_type>() : call<int, int>()),
-              MPI_SUCCESS);
+    EXPECT_EQ((this->*make)(), MPI_SUCCESS);
   }
   if (persistent()) trial_.fill(), MPI_Start(&request_);
 }

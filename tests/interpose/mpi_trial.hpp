@@ -32,7 +32,7 @@ class MpiTrial {
 
   Scenario scenario_;
   Form form_;
-  Counts counts_;
+  [[maybe_unused]] Counts counts_;
   Trial trial_;
   MPI_Request request_ = MPI_REQUEST_NULL;
 };
