@@ -7,11 +7,12 @@
 namespace hnbc::detail {
 namespace {
 
+Cores cores_of(const Topology& topology) { return topology.crowded ? Cores::shared : Cores::own; }
+
 std::unique_ptr<Messages> messages_if_needed(MPI_Comm comm, const Topology& topology,
                                              const Settings& settings) {
   if (topology.node_count() == 1) return nullptr;
-  return std::make_unique<Messages>(comm, settings.chunk_bytes,
-                                    topology.crowded ? Cores::shared : Cores::own);
+  return std::make_unique<Messages>(comm, settings.chunk_bytes, cores_of(topology));
 }
 
 }  // namespace
@@ -35,7 +36,7 @@ Core::Core(OwnedComm&& own, Settings&& agreed, Survey&& found, Lock::Threads thr
       network{topology.leaders.size(), std::move(found.shared_memory),
               messages_if_needed(comm_->get(), topology, settings)},
       communicators{comm_->get(), topology, mailroom},
-      progress{pool, network, mailroom, communicators} {
+      progress{pool, network, mailroom, communicators, cores_of(topology)} {
   lock_.allow(threads);
 }
 

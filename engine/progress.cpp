@@ -16,8 +16,14 @@ bool may_end(const ScheduledRequest& request) {
 
 }  // namespace
 
-Progress::Progress(Pool& pool, Network& network, Mailroom& mailroom, Communicators& communicators)
-    : pool_{pool}, network_{network}, mailroom_{mailroom}, communicators_{communicators}, runner_{mailroom} {}
+Progress::Progress(Pool& pool, Network& network, Mailroom& mailroom, Communicators& communicators,
+                   Cores cores)
+    : pool_{pool},
+      network_{network},
+      mailroom_{mailroom},
+      communicators_{communicators},
+      runner_{mailroom},
+      takeovers_{runner_, cores} {}
 
 void Progress::launch(ScheduledRequest& request) noexcept {
   // The sends come first: the bookkeeping is free while their cache lines travel.

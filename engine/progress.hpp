@@ -14,7 +14,7 @@ namespace hnbc::detail {
 /// Nothing here throws; whatever goes wrong becomes the error of a request.
 class Progress final : private Receiver {
  public:
-  Progress(Pool& pool, Network& network, Mailroom& mailroom, Communicators& communicators);
+  Progress(Pool& pool, Network& network, Mailroom& mailroom, Communicators& communicators, Cores cores);
 
   /// Issues the request's first sends. It may be complete at once.
   void launch(ScheduledRequest& request) noexcept;
@@ -59,7 +59,7 @@ class Progress final : private Receiver {
   Mailroom& mailroom_;
   Communicators& communicators_;
   TaskRunner runner_;
-  Takeovers takeovers_{runner_};
+  Takeovers takeovers_;
   NameTable<ScheduledRequest> by_name_;
   Queue<ScheduledRequest> running_;
   /// Requests with no task left that still wait for a handshake or, having failed, for room to tell of that

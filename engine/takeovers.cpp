@@ -8,9 +8,6 @@
 namespace hnbc::detail {
 namespace {
 
-/// Several times the gap between two chunks of a peer that is there.
-constexpr std::chrono::microseconds absence{30};
-
 /// The next slice of a task. Each is announced in a ring that nobody may be draining, so they are few.
 std::size_t slice_of(const TaskState& state) {
   const BoundTask& task = *state.task;
@@ -66,7 +63,7 @@ Takeover* Takeovers::note(TaskState& state, const Fragment& offer) {
   while (!standing_.empty() && standing_.front().state->done) standing_.pop_front();
   const Clock::time_point now = Clock::now();
   if (!idle_since_) idle_since_ = now;
-  if (standing_.empty() || now - *idle_since_ < absence) return nullptr;
+  if (standing_.empty() || now - *idle_since_ < absence_) return nullptr;
 
   // One message is finished before the next is begun, in case the ring has no room to announce them all.
   Takeover& takeover = standing_.front();

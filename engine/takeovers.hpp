@@ -24,7 +24,8 @@ struct Takeover : QueueHook {
 /// receive, and writes the rest of what it is to send. A byte may then arrive twice, with the same value.
 class Takeovers {
  public:
-  explicit Takeovers(TaskRunner& runner) : runner_{runner} {}
+  Takeovers(TaskRunner& runner, Cores cores)
+      : runner_{runner}, absence_{cores == Cores::shared ? 1000 : 30} {}
 
   /// Makes the offers of a request that has just started. Any that finds no room is left out.
   static void make_offers(ScheduledRequest& request) noexcept;
@@ -45,6 +46,8 @@ class Takeovers {
   bool write(TaskState& state);
 
   TaskRunner& runner_;
+  /// Several times the gap between two chunks of a peer that is there, if perhaps waiting for a core.
+  std::chrono::microseconds absence_;
   Queue<Takeover> standing_;
   std::optional<Clock::time_point> idle_since_;
 };

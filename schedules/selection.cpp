@@ -83,6 +83,15 @@ constexpr Rule rules[] = {
     {scans, "chain", {.one_node = false, .crowded = true, .max_ranks = 4}},
     {gather, "direct", {.one_node = false, .crowded = true, .max_ranks = 4}},
 
+    // Where many ranks take turns on a few cores, the fewest messages win.
+    {allreduce,
+     "nodes_doubling",
+     {.one_node = true, .crowded = true, .max_bytes = 64 * kib, .min_node_ranks = 6}},
+    {barrier, "nodes_dissemination", {.one_node = true, .crowded = true, .min_node_ranks = 8}},
+    {allgathers,
+     "nodes_circulant",
+     {.one_node = true, .crowded = true, .max_bytes = 1 * kib, .min_node_ranks = 8}},
+
     // The levels of a single node pay only for long data.
     {bcast, "rails_turned", {.one_node = true, .min_bytes = 256 * kib}},
     {reduce, "rails_binary", {.one_node = true, .min_bytes = 8 * kib}},
@@ -94,8 +103,7 @@ constexpr Rule rules[] = {
     {allgathers, "rails_direct", {.one_node = true, .min_bytes = 1 * kib}},
 
     // Between nodes, rails take more messages than one leader does, and gain least where they have few cores
-    // to
-    // spread over.
+    // to spread over.
     {barrier, "nodes_dissemination"},
 
     {bcast, "nodes_knomial", {.max_bytes = 12 * kib}},
@@ -140,7 +148,7 @@ constexpr Rule rules[] = {
     {gather_scatter, "nodes_direct", {.max_bytes = 128 * kib, .min_nodes = 8, .max_node_total = 4 * mib}},
 
     {allgathers, "nodes_circulant", {.max_bytes = 256}},
-    {allgathers, "nodes_circulant", {.crowded = true, .max_bytes = 16 * kib, .max_total = 1 * mib}},
+    {allgathers, "nodes_circulant", {.crowded = true, .max_bytes = 32 * kib, .max_total = 1 * mib}},
     {allgathers, "rails_direct"},
 
     // A porter picks the square of a node's ranks in blocks, so there must be nodes enough to keep many busy.
@@ -172,6 +180,7 @@ constexpr Rule rules[] = {
     {bcast, "chain"},
 
     {reduce, "direct", {.max_ranks = 2}},
+    {reduce, "chain", {.one_node = true, .crowded = true, .min_bytes = 2 * mib, .max_ranks = 16}},
     {reduce, "direct", {.one_node = true, .max_ranks = 32, .max_total = 64 * kib}},
     {reduce, "direct", {.one_node = true, .crowded = true, .max_ranks = 64}},
     {reduce, "knomial", {.one_node = true, .max_share = 1 * kib}},
@@ -267,11 +276,13 @@ bool holds_on(const Hierarchy* hierarchy, const Conditions& when, std::size_t by
          (when.max_node_total == unlimited || bytes <= when.max_node_total / node_ranks);
 }
 
-/// A rule that uses the hierarchy needs one that groups something. It is for several nodes unless it says
-/// otherwise, and then for many ranks that each have a core.
+/// A rule that uses the hierarchy is for several nodes unless it says otherwise, and then for many ranks that
+/// each have a core. It needs a hierarchy that groups something, except that one crowded node is itself a
+/// group.
 bool suits_the_hierarchy(const Algorithm& algorithm, const Conditions& when, const Situation& s) {
   if (algorithm.domains == Domains::none) return holds_on(s.hierarchy.get(), when, s.bytes);
   const HierarchyPtr seen = hierarchy_for(algorithm, s.hierarchy, s.commutative);
+  if (when.one_node == true && when.crowded == true) return holds_on(seen.get(), when, s.bytes);
   if (s.one_node && (!when.one_node.value_or(false) || s.ranks <= 16 || s.crowded)) return false;
   return seen->depth() != 0 && holds_on(seen.get(), when, s.bytes);
 }
