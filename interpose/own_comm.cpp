@@ -28,7 +28,13 @@ MPI_Request OwnComm::make_idle_request() {
   static char unused;
   const std::scoped_lock locked{mutex_};
   MPI_Request request = MPI_REQUEST_NULL;
-  detail::check_mpi(PMPI_Recv_init(&unused, 0, MPI_BYTE, 0, 0, comm_.get(), &request), "MPI_Recv_init");
+  constexpr int tag = 1;  // not the endless request's
+  detail::check_mpi(PMPI_Recv_init(&unused, 0, MPI_BYTE, 0, tag, comm_.get(), &request), "MPI_Recv_init");
+  // It must have succeeded once. When a call on an array fails, Open MPI frees each request there whose
+  // status holds an error, and until then that status is junk.
+  detail::check_mpi(HNBC_LIBRARY(MPI_Start)(&request), "MPI_Start");
+  detail::check_mpi(HNBC_LIBRARY(MPI_Send)(&unused, 0, MPI_BYTE, 0, tag, comm_.get()), "MPI_Send");
+  detail::check_mpi(HNBC_LIBRARY(MPI_Wait)(&request, MPI_STATUS_IGNORE), "MPI_Wait");
   return request;
 }
 

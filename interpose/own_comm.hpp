@@ -24,7 +24,7 @@ class OwnComm {
   /// An active receive that nothing matches.
   [[nodiscard]] MPI_Request endless_request() const { return endless_; }
 
-  /// A receive that is never started. MPI takes it for a request that is not active.
+  /// A persistent receive that stays inactive.
   [[nodiscard]] MPI_Request make_idle_request();
 
   /// Whether the library defines a predefined op on a datatype.

@@ -86,14 +86,21 @@ TEST_P(Repeated, AnOlderEngineThatDoesNotCoverTheCommunicatorAllocatesNothing) {
 
 class Bounded : public EngineTest {
  protected:
+  /// What closed engines have left for late messages goes with the next engine that all ranks make.
+  static void sweep() {
+    for (int engines = 0; engines < 2; ++engines) (void)make_engine();
+  }
+
   /// Runs `step` until pools and caches are warm, and then expects that more of it takes nothing.
   static void expect_flat(int steps, const std::function<void()>& step) {
     for (int warm = 0; warm < 20; ++warm) step();
+    sweep();
     const std::size_t files = open_files().size();
     const std::size_t mappings = shared_mappings().size();
     const std::ptrdiff_t own = new_bytes();
     const std::size_t all = heap_bytes();
     for (int done = 0; done < steps; ++done) step();
+    sweep();
     // The slack is for a few more blocks in hnbc's pools, and in MPI's.
     EXPECT_LE(new_bytes(), own + (128 << 10));
     EXPECT_LE(heap_bytes(), all + (1 << 20));

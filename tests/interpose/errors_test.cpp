@@ -141,6 +141,7 @@ TEST_F(DropInErrors, AFailureOfTheLibrarysLeavesACollectivePending) {
   if (ranks > 1) {
     EXPECT_EQ(class_of(code), MPI_ERR_IN_STATUS);
     EXPECT_EQ(statuses[0].MPI_ERROR, MPI_ERR_PENDING);
+    EXPECT_NE(requests[0], MPI_REQUEST_NULL);
     EXPECT_EQ(class_of(statuses[1].MPI_ERROR), MPI_ERR_TRUNCATE);
   }
   finish(requests[0]);

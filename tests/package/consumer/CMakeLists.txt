@@ -15,4 +15,8 @@ endif()
 add_executable(app app.cpp)
 target_link_libraries(app PRIVATE hnbc::hnbc)
 
+add_executable(plain plain.cpp)
+target_compile_features(plain PRIVATE cxx_std_20)
+target_link_libraries(plain PRIVATE hnbc::mpi)
+
 file(WRITE ${PROJECT_BINARY_DIR}/mpiexec.txt "${MPIEXEC_EXECUTABLE}")
