@@ -12,7 +12,12 @@
 namespace hnbc::detail {
 namespace {
 
-int poll_from_mpi() { return mpi_must_not_yield || Registry::instance().poll_all() ? 1 : 0; }
+/// Programs that test in a tight loop feel each nanosecond of this.
+int poll_from_mpi() {
+  if (!Registry::instance().may_have_work()) [[likely]]
+    return 0;
+  return mpi_must_not_yield || Registry::instance().poll_all() ? 1 : 0;
+}
 
 }  // namespace
 
@@ -64,7 +69,7 @@ void Registry::close(Core& core) {
 }
 
 bool Registry::poll_all(const Core* except) noexcept {
-  if (!maybe_pending_.load(std::memory_order_relaxed) || !lock_.try_lock()) return false;
+  if (!may_have_work() || !lock_.try_lock()) return false;
   maybe_pending_.store(false, std::memory_order_relaxed);
   bool worked = false;
   for (Core* core : cores()) {

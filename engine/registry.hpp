@@ -31,6 +31,7 @@ class Registry {
 
   /// Under the lock of the engine that launches a request.
   void note_launch() noexcept { maybe_pending_.store(true, std::memory_order_relaxed); }
+  [[nodiscard]] bool may_have_work() const noexcept { return maybe_pending_.load(std::memory_order_relaxed); }
 
   /// Polls each engine once, unless that is being done already. It answers whether there was work.
   bool poll_all(const Core* except = nullptr) noexcept;

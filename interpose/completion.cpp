@@ -275,24 +275,28 @@ HNBC_FORWARD(MPI_Waitall, 3, wait_all)
 HNBC_FORWARD(MPI_Waitany, 4, wait_any)
 HNBC_FORWARD(MPI_Waitsome, 5, wait_some)
 
-/// A call on an array, as the member of Requests that takes the arguments `...`.
-#define HNBC_TEST_MANY(Name, arity, effect, member, ...)                                               \
-  HNBC_DEFINE(Name, arity) {                                                                           \
-    return Requests{a0, a1, effect}.member(__VA_ARGS__,                                                \
-                                           [&] { return HNBC_LIBRARY(Name)(HNBC_ARGUMENTS(arity)); }); \
+/// A call that is `...`, in which `library` is the library's part. Programs repeat these in tight loops, so
+/// without tickets they are only a jump.
+#define HNBC_TEST(Name, arity, ...)                                                                      \
+  [[gnu::noinline]] static int Name##_with_tickets(BOOST_PP_ENUM(arity, HNBC_PARAMETER, P##Name)) {      \
+    const auto library = [&] { return HNBC_LIBRARY(Name)(HNBC_ARGUMENTS(arity)); };                      \
+    return __VA_ARGS__;                                                                                  \
+  }                                                                                                      \
+  HNBC_DEFINE(Name, arity) {                                                                             \
+    const bool any = Service::running() != nullptr && Service::running()->tickets.any();                 \
+    return any ? Name##_with_tickets(HNBC_ARGUMENTS(arity)) : HNBC_LIBRARY(Name)(HNBC_ARGUMENTS(arity)); \
   }
 
-HNBC_DEFINE(MPI_Test, 3) {
-  return test_one(a0, a1, a2, Effect::complete, [&] { return HNBC_LIBRARY(MPI_Test)(a0, a1, a2); });
-}
+/// A call on an array, as the member of Requests that takes the arguments `...`.
+#define HNBC_TEST_MANY(Name, arity, effect, member, ...) \
+  HNBC_TEST(Name, arity, Requests{a0, a1, effect}.member(__VA_ARGS__, library))
+
+HNBC_TEST(MPI_Test, 3, test_one(a0, a1, a2, Effect::complete, library))
 HNBC_TEST_MANY(MPI_Testall, 4, Effect::complete, test_all, a2, a3)
 HNBC_TEST_MANY(MPI_Testany, 5, Effect::complete, test_any, a2, a3, a4)
 HNBC_TEST_MANY(MPI_Testsome, 5, Effect::complete, test_some, a2, a3, a4)
 
-HNBC_DEFINE(MPI_Request_get_status, 3) {
-  return test_one(&a0, a1, a2, Effect::look,
-                  [&] { return HNBC_LIBRARY(MPI_Request_get_status)(a0, a1, a2); });
-}
+HNBC_TEST(MPI_Request_get_status, 3, test_one(&a0, a1, a2, Effect::look, library))
 #if MPI_VERSION * 10 + MPI_SUBVERSION >= 41
 HNBC_TEST_MANY(MPI_Request_get_status_all, 4, Effect::look, test_all, a2, a3)
 HNBC_TEST_MANY(MPI_Request_get_status_any, 5, Effect::look, test_any, a2, a3, a4)
