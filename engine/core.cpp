@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "engine/mpi_hook.hpp"
 #include "engine/registry.hpp"
 
 namespace hnbc::detail {
@@ -45,6 +46,7 @@ void Core::destroy(Core& core) noexcept { delete &core; }
 [[gnu::noinline]] void Core::help_others() {
   if (closed()) return;
   Registry::instance().poll_all(this);
+  const KeepCore keep{topology.crowded};
   int found = 0;
   PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_->get(), &found, MPI_STATUS_IGNORE);
 }

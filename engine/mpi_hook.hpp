@@ -3,6 +3,8 @@
 #include <dlfcn.h>
 #include <mpi.h>
 
+#include <utility>
+
 namespace hnbc::detail {
 
 /// Answers how many things it advanced.
@@ -11,6 +13,18 @@ using MpiHook = int (*)();
 /// Where ranks outnumber cores, Open MPI yields in each test whose hooks report no work, even if it has just
 /// received what was tested for. hnbc yields by itself there, so while this is set its hook reports work.
 inline thread_local bool mpi_must_not_yield = false;
+
+/// Sets that for as long as it lives.
+class KeepCore {
+ public:
+  explicit KeepCore(bool crowded) : before_{std::exchange(mpi_must_not_yield, crowded)} {}
+  KeepCore(const KeepCore&) = delete;
+  KeepCore& operator=(const KeepCore&) = delete;
+  ~KeepCore() { mpi_must_not_yield = before_; }
+
+ private:
+  bool before_;
+};
 
 #if defined(OPEN_MPI)
 /// Open MPI runs its progress callbacks inside every call that blocks or tests. Their registry belongs to

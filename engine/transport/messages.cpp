@@ -19,14 +19,6 @@ constexpr std::uint32_t patience_for_oldest = 64;
 
 std::size_t longest_head(const MessageSizes& sizes) { return std::max(sizes.fragment, longest_notice); }
 
-class YieldGuard {
- public:
-  explicit YieldGuard(Cores cores) { mpi_must_not_yield = cores == Cores::shared; }
-  YieldGuard(const YieldGuard&) = delete;
-  YieldGuard& operator=(const YieldGuard&) = delete;
-  ~YieldGuard() { mpi_must_not_yield = false; }
-};
-
 }  // namespace
 
 Messages::Messages(MPI_Comm comm, std::size_t chunk_bytes, Cores cores)
@@ -56,7 +48,7 @@ void Messages::free(Transfer& transfer) noexcept {
 /// A test that finds nothing makes MPI poll its devices. So there are at most two, and
 /// none once the receiver has all that it wants.
 [[gnu::noinline]] bool Messages::poll(Receiver& receiver) {
-  const YieldGuard guard{cores_};
+  const KeepCore guard{cores_ == Cores::shared};
   go_on_ = true;
   listen();
   bool worked = dispatch_idle_bodies();
