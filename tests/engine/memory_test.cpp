@@ -97,13 +97,18 @@ class Bounded : public EngineTest {
     sweep();
     const std::size_t files = open_files().size();
     const std::size_t mappings = shared_mappings().size();
-    const std::ptrdiff_t own = new_bytes();
-    const std::size_t all = heap_bytes();
-    for (int done = 0; done < steps; ++done) step();
-    sweep();
-    // The slack is for a few more blocks in hnbc's pools, and in MPI's.
-    EXPECT_LE(new_bytes(), own + (128 << 10));
-    EXPECT_LE(heap_bytes(), all + (1 << 20));
+    // MPI may grow a pool by a megabyte, once and at any time. A leak would show in every round.
+    bool flat = false;
+    for (int round = 0; round < 3 && !flat; ++round) {
+      const std::ptrdiff_t own = new_bytes();
+      const std::size_t all = heap_bytes();
+      for (int done = 0; done < steps; ++done) step();
+      sweep();
+      // The slack is for a few more blocks in hnbc's pools, and in MPI's.
+      EXPECT_LE(new_bytes(), own + (128 << 10));
+      flat = on_all_ranks(heap_bytes() <= all + (1 << 20));
+    }
+    EXPECT_TRUE(flat) << "the heap grew in every round";
     EXPECT_EQ(open_files().size(), files);
     EXPECT_EQ(shared_mappings().size(), mappings);
   }
