@@ -307,11 +307,15 @@ TEST_F(DropInLoad, CommunicatorsOpsAndRequestsLeaveNothingBehind) {
     }
     return std::tuple{heap_bytes(), open_files().size(), shared_mappings().size()};
   };
-  const auto [heap, files, mappings] = churn(500);
-  const auto [heap_later, files_later, mappings_later] = churn(10'000);
-  EXPECT_LT(heap_later, heap + (256 << 10));
-  EXPECT_EQ(files_later, files);
-  EXPECT_EQ(mappings_later, mappings);
+  // MPI may grow a pool once, at any time. A leak would show in every round.
+  bool flat = false;
+  for (int round = 0; round < 3 && !flat; ++round) {
+    const auto [heap, files, mappings] = churn(500);
+    const auto [heap_later, files_later, mappings_later] = churn(10'000);
+    flat =
+        on_all_ranks(heap_later < heap + (256 << 10) && files_later == files && mappings_later == mappings);
+  }
+  EXPECT_TRUE(flat) << "the heap, the descriptors or the mappings grew in every round";
 }
 
 TEST_F(DropInLoad, TwoThousandCommunicatorsMayBeAliveAndBusy) {
