@@ -1,11 +1,13 @@
 #include "engine/settings.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <boost/algorithm/string.hpp>
 #include <charconv>
-#include <cstdlib>
+#include <cstdio>
 #include <optional>
 #include <set>
 
@@ -20,8 +22,9 @@ namespace {
 /// One variable's value, trimmed. Empty if it is not set.
 class Variable {
  public:
-  explicit Variable(const char* name) : name_{name} {
-    if (const char* typed = std::getenv(name)) as_typed_ = boost::trim_copy(std::string{typed});
+  Variable(const char* name, const Environment& environment) : name_{name} {
+    if (const auto found = environment.find(name); found != environment.end())
+      as_typed_ = boost::trim_copy(found->second);
   }
 
   [[nodiscard]] const std::string& as_typed() const { return as_typed_; }
@@ -29,8 +32,8 @@ class Variable {
 
   [[noreturn]] void refuse(const std::string& expected) const {
     constexpr std::size_t shown = 80;
-    throw Error{Fault::setting,
-                std::string{name_} + " is \"" + as_typed_.substr(0, shown) + "\", but must be " + expected};
+    throw Error{Fault::setting, std::string{name_} + " is " + in_quotes(as_typed_.substr(0, shown)) +
+                                    ", but must be " + expected};
   }
 
  private:
@@ -102,24 +105,49 @@ std::string names_of(const Collectives& collectives) {
   return collectives.all() ? "all" : boost::join(names, ",");
 }
 
-Settings read_settings() {
-  Settings settings;
-  settings.nodes = read_nodes(Variable{"HNBC_NODES"});
-  settings.algorithm = read_algorithm(Variable{"HNBC_ALGORITHM"});
-  settings.chunk_bytes = read_chunk_bytes(Variable{"HNBC_CHUNK_BYTES"}, settings.chunk_bytes);
-  settings.report = read_switch(Variable{"HNBC_REPORT"});
-  settings.disabled = read_collectives(Variable{"HNBC_DISABLE"});
-  settings.tuning_file = Variable{"HNBC_TUNING"}.as_typed();
-  return settings;
+std::string list_of(const std::vector<std::uint32_t>& numbers) {
+  std::string text;
+  for (const std::uint32_t number : numbers) text += (text.empty() ? "" : ",") + std::to_string(number);
+  return text;
 }
 
-/// The settings that must be the same on all ranks.
-std::string shared_part(const Settings& settings) {
-  std::string nodes;
-  for (const std::uint32_t node : settings.nodes) nodes += (nodes.empty() ? "" : ",") + std::to_string(node);
-  return "HNBC_NODES=" + nodes + " HNBC_ALGORITHM=" + settings.algorithm +
-         " HNBC_CHUNK_BYTES=" + std::to_string(settings.chunk_bytes) +
-         " HNBC_DISABLE=" + names_of(settings.disabled) + " HNBC_TUNING=" + settings.tuning_file;
+struct Setting {
+  const char* name;
+  void (*read)(const Variable&, Settings&);
+  /// The value in one spelling, to be compared between ranks. Null if they may differ.
+  std::string (*show)(const Settings&);
+};
+
+/// Each has a row in docs/settings.md.
+constexpr std::array setting_table{
+    Setting{"HNBC_NODES", [](const Variable& v, Settings& s) { s.nodes = read_nodes(v); },
+            [](const Settings& s) { return list_of(s.nodes); }},
+    Setting{"HNBC_ALGORITHM", [](const Variable& v, Settings& s) { s.algorithm = read_algorithm(v); },
+            [](const Settings& s) { return s.algorithm; }},
+    Setting{"HNBC_TUNING", [](const Variable& v, Settings& s) { s.tuning_file = v.as_typed(); },
+            [](const Settings& s) { return s.tuning_file; }},
+    Setting{"HNBC_DISABLE", [](const Variable& v, Settings& s) { s.disabled = read_collectives(v); },
+            [](const Settings& s) { return names_of(s.disabled); }},
+    Setting{"HNBC_CHUNK_BYTES",
+            [](const Variable& v, Settings& s) { s.chunk_bytes = read_chunk_bytes(v, s.chunk_bytes); },
+            [](const Settings& s) { return std::to_string(s.chunk_bytes); }},
+    Setting{"HNBC_REPORT", [](const Variable& v, Settings& s) { s.report = read_switch(v); }, nullptr},
+};
+
+Environment this_environment() {
+  Environment environment;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos)
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return environment;
+}
+
+/// CMake and environment modules say with these where a package is.
+bool locates_the_package(const std::string& upper_case) {
+  return upper_case == "HNBC_ROOT" || upper_case == "HNBC_DIR" || upper_case == "HNBC_HOME";
 }
 
 std::string broadcast(std::string text, std::size_t root, MPI_Comm comm) {
@@ -130,14 +158,48 @@ std::string broadcast(std::string text, std::size_t root, MPI_Comm comm) {
   return text;
 }
 
+/// The first rank that has something to say.
+std::optional<std::size_t> first_with(const std::string& text, MPI_Comm comm) {
+  const auto size = static_cast<int>(size_of(comm));
+  int first = text.empty() ? size : static_cast<int>(rank_in(comm));
+  check_mpi(PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm), "MPI_Allreduce");
+  return first == size ? std::nullopt : std::optional{static_cast<std::size_t>(first)};
+}
+
 /// Throws on all ranks the complaint of the first rank that has one.
 void raise_together(const std::string& complaint, MPI_Comm comm) {
-  const auto size = static_cast<int>(size_of(comm));
-  int first = complaint.empty() ? size : static_cast<int>(rank_in(comm));
-  check_mpi(PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm), "MPI_Allreduce");
-  if (first == size) return;
-  throw Error{Fault::setting, "on rank " + std::to_string(first) + ", " +
-                                  broadcast(complaint, static_cast<std::size_t>(first), comm)};
+  if (const std::optional<std::size_t> first = first_with(complaint, comm))
+    throw Error{Fault::setting,
+                "on rank " + std::to_string(*first) + ", " + broadcast(complaint, *first, comm)};
+}
+
+/// One rank speaks for all, and only once however many engines it makes.
+void warn_of_misspellings(const Environment& environment, MPI_Comm comm) {
+  static std::size_t said = 0;
+  const std::string warnings = Settings::misspellings(environment);
+  if (first_with(warnings, comm) != rank_in(comm)) return;
+  const std::size_t hash = std::hash<std::string>{}(warnings);
+  if (std::exchange(said, hash) != hash) std::fputs(warnings.c_str(), stderr);
+}
+
+void compare_with_first_rank(const Settings& settings, MPI_Comm comm) {
+  std::vector<std::string> mine;
+  for (const Setting& setting : setting_table) {
+    if (setting.show != nullptr) mine.push_back(std::string{setting.name} + '=' + setting.show(settings));
+  }
+  // No variable can hold the separator.
+  std::vector<std::string> first;
+  boost::split(first, broadcast(boost::join(mine, std::string(1, '\0')), 0, comm),
+               [](char c) { return c == '\0'; });
+  first.resize(mine.size());
+  std::string here;
+  std::string there;
+  for (std::size_t row = 0; row < mine.size(); ++row) {
+    if (mine[row] == first[row]) continue;
+    here += ' ' + printable(mine[row]);
+    there += ' ' + printable(first[row]);
+  }
+  raise_together(here.empty() ? "" : "the settings are" + here + ", but on rank 0 they are" + there, comm);
 }
 
 /// Throws on all ranks if `step` does on any.
@@ -163,13 +225,46 @@ Tuning load_tuning(const std::string& file, MPI_Comm comm) {
 
 }  // namespace
 
-Settings Settings::agree(MPI_Comm comm) {
+Settings Settings::read(const Environment& environment) {
   Settings settings;
-  together(comm, [&] { settings = read_settings(); });
+  for (const Setting& setting : setting_table) setting.read(Variable{setting.name, environment}, settings);
+  return settings;
+}
 
-  const std::string mine = shared_part(settings);
-  const std::string first = broadcast(mine, 0, comm);
-  raise_together(mine == first ? "" : "the settings are " + mine + ", but on rank 0 they are " + first, comm);
+std::vector<std::string_view> Settings::names() {
+  std::vector<std::string_view> all(setting_table.size());
+  std::ranges::transform(setting_table, all.begin(), &Setting::name);
+  return all;
+}
+
+std::string Settings::misspellings(const Environment& environment) {
+  constexpr std::size_t longest = 64;
+  const std::vector<std::string_view> known = names();
+  std::string warnings;
+  for (const auto& variable : environment) {
+    const std::string name = variable.first.substr(0, longest);
+    const std::string upper_case = boost::to_upper_copy(name);
+    if (std::ranges::count(known, name) != 0 || locates_the_package(upper_case)) continue;
+    const auto distance_to = [&](std::string_view other) {
+      const bool abbreviated = upper_case.size() > std::size("HNBC_") && other.starts_with(upper_case);
+      return abbreviated ? std::size_t{0} : typing_distance(upper_case, other);
+    };
+    const std::string_view nearest = std::ranges::min(known, {}, distance_to);
+    // The slip may be in the prefix itself.
+    if (!upper_case.starts_with("HNBC_") && distance_to(nearest) > 1) continue;
+    warnings.append("hnbc: " + printable(name) + " is not a setting, and is ignored; did you mean ")
+        .append(nearest)
+        .append("?\n");
+  }
+  return warnings;
+}
+
+Settings Settings::agree(MPI_Comm comm) {
+  const Environment environment = this_environment();
+  warn_of_misspellings(environment, comm);
+  Settings settings;
+  together(comm, [&] { settings = read(environment); });
+  compare_with_first_rank(settings, comm);
   if (!settings.tuning_file.empty()) settings.tuning = load_tuning(settings.tuning_file, comm);
   return settings;
 }

@@ -5,7 +5,9 @@
 #include <bitset>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "hnbc/collective.hpp"
@@ -15,7 +17,10 @@ namespace hnbc::detail {
 
 using Collectives = std::bitset<collective_count>;
 
-/// The HNBC_ variables.
+/// Variables and their values.
+using Environment = std::map<std::string, std::string>;
+
+/// The HNBC_ variables. One table in settings.cpp says how each is read and compared.
 struct Settings {
   std::vector<std::uint32_t> nodes;    ///< HNBC_NODES
   std::string algorithm;               ///< HNBC_ALGORITHM
@@ -25,9 +30,15 @@ struct Settings {
   std::string tuning_file;             ///< HNBC_TUNING
   Tuning tuning;                       ///< what that holds
 
-  /// Collective. Throws Error{Fault::setting} on all ranks if a value is malformed on any, or if they
-  /// differ in one that shapes messages.
+  /// Collective: reads the process's environment, and warns of misspellings. Throws Error{Fault::setting} on
+  /// all ranks if a value is malformed on any, or if they differ in one that shapes messages.
   [[nodiscard]] static Settings agree(MPI_Comm comm);
+
+  /// Needs no MPI and opens no file. Throws Error{Fault::setting}.
+  [[nodiscard]] static Settings read(const Environment& environment);
+  /// A line for each variable that seems meant for hnbc but is no setting.
+  [[nodiscard]] static std::string misspellings(const Environment& environment);
+  [[nodiscard]] static std::vector<std::string_view> names();
 };
 
 }  // namespace hnbc::detail

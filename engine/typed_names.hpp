@@ -1,4 +1,4 @@
-// Names of collectives and algorithms as people type them.
+// Names as people type them, and as messages show them.
 
 #pragma once
 
@@ -15,5 +15,13 @@ namespace hnbc::detail {
 
 /// "MPI_Iallreduce", "allreduce_init" and the like all name one collective.
 [[nodiscard]] std::optional<Collective> collective_called(std::string_view typed);
+
+/// How many characters must be added, dropped, changed or swapped with a neighbour to make one of the other.
+[[nodiscard]] std::size_t typing_distance(std::string_view one, std::string_view other);
+
+/// One line of valid UTF-8 that cannot steer a terminal: control characters and stray bytes are written as
+/// C would, and so are quotes and backslashes.
+[[nodiscard]] std::string printable(std::string_view text);
+[[nodiscard]] inline std::string in_quotes(std::string_view text) { return '"' + printable(text) + '"'; }
 
 }  // namespace hnbc::detail

@@ -78,6 +78,31 @@ TEST_F(Settings, ValuesThatDifferBetweenRanksAreRefusedOnAll) {
   }
 }
 
+TEST_F(Settings, OnlyThoseThatDifferAreNamed) {
+  if (ranks == 1) GTEST_SKIP() << "needs a peer";
+  const Variable variable{"HNBC_CHUNK_BYTES", rank == last_rank ? "128" : ""};
+  EXPECT_TRUE(fails(Fault::setting, "are HNBC_CHUNK_BYTES=128, but on rank 0 they are HNBC_CHUNK_BYTES=65536",
+                    open_engine));
+}
+
+TEST_F(Settings, AMisspeltNameGetsOneWarningWithTheNearest) {
+  for (const auto& [typed, meant] : {std::pair{"HNBC_REPROT", "HNBC_REPORT"},
+                                     {"hnbc_nodes", "HNBC_NODES"},
+                                     {"HBNC_TUNING", "HNBC_TUNING"},
+                                     {"HNBC_ALGO", "HNBC_ALGORITHM"}}) {
+    const Variable variable{typed, "1"};
+    const Variable harmless{"hnbc_ROOT", "/opt"};
+    const std::string warning =
+        std::string{"hnbc: "} + typed + " is not a setting, and is ignored; did you mean " + meant + "?\n";
+    EXPECT_EQ(stderr_of(open_engine), rank == 0 ? warning : "");
+    EXPECT_EQ(stderr_of(open_engine), "");
+  }
+  std::optional<Variable> on_one_rank;
+  if (rank == last_rank) on_one_rank.emplace("HNBC_\n\"\x1b\xff\xc3\xa9", "1");
+  EXPECT_EQ(stderr_of(open_engine).starts_with("hnbc: HNBC_\\n\\\"\\x1b\\xff\xc3\xa9 is not"),
+            rank == last_rank);
+}
+
 TEST_F(Settings, ValuesMayBeTypedInAnyCaseAndWithSpaces) {
   const bool sloppy = rank == 0;
   const Variable nodes{"HNBC_NODES", sloppy ? " 0, 1 ,2,3,4,5,6,\t07\r\n" : mpi_messages};
