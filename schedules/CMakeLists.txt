@@ -3,9 +3,15 @@ hnbc_layer(schedules
           plan_cache.cpp problem.cpp selection.cpp
   USES Boost::headers)
 
-# The verifier is a library of its own, so that programs which only run plans do not carry it.
+# The verifier is a library of its own, so that programs which only run plans do not carry it. Its names are
+# in an inline namespace, since the engine has a Call and a Fold too, and one program may link both.
 add_library(hnbc_verifier STATIC EXCLUDE_FROM_ALL
-  verifier/contract.cpp verifier/machine.cpp verifier/races.cpp verifier/rejection.cpp verifier/structure.cpp
-  verifier/terms.cpp verifier/verifier.cpp)
+  verifier/contract.cpp verifier/hierarchies.cpp verifier/machine.cpp verifier/races.cpp verifier/rejection.cpp
+  verifier/samples.cpp verifier/structure.cpp verifier/terms.cpp verifier/verifier.cpp)
 hnbc_configure(hnbc_verifier)
 target_link_libraries(hnbc_verifier PUBLIC hnbc_schedules)
+
+# Likewise for looking at all ranks' plans together.
+add_library(hnbc_joined_plans STATIC EXCLUDE_FROM_ALL joined_plans.cpp traffic.cpp)
+hnbc_configure(hnbc_joined_plans)
+target_link_libraries(hnbc_joined_plans PUBLIC hnbc_schedules)

@@ -3,9 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 #include <iterator>
-#include <limits>
-#include <optional>
 #include <stdexcept>
+#include <utility>
 
 #include "schedules/algorithm_table.hpp"
 #include "schedules/problem.hpp"
@@ -17,7 +16,6 @@ using enum Collective;
 
 constexpr std::size_t kib = 1024;
 constexpr std::size_t mib = 1024 * kib;
-constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
 
 /// Collectives that are chosen for alike.
 class Family {
@@ -42,24 +40,6 @@ constexpr Family allgathers{allgather, allgatherv};
 constexpr Family alltoalls{alltoall, alltoallv, alltoallw};
 constexpr Family neighbors{neighbor_allgather, neighbor_allgatherv, neighbor_alltoall, neighbor_alltoallv,
                            neighbor_alltoallw};
-
-/// A condition that is left out always holds.
-struct Conditions {
-  std::optional<bool> one_node{};
-  std::optional<bool> crowded{};
-  std::optional<bool> long_elements{};
-  std::size_t min_bytes = 0;
-  std::size_t max_ranks = unlimited;
-  std::size_t max_bytes = unlimited;
-  std::size_t max_share = unlimited;  ///< of the bytes divided by the ranks
-  std::size_t max_total = unlimited;  ///< of the bytes times the ranks
-  // On the hierarchy, as the algorithm sees it. A rule for a flat one needs `min_nodes` to use them.
-  std::size_t min_nodes = 0;
-  std::size_t max_nodes = unlimited;
-  std::size_t min_node_ranks = 0;  ///< of the largest node
-  std::size_t max_node_ranks = unlimited;
-  std::size_t max_node_total = unlimited;  ///< of the bytes times those ranks
-};
 
 struct Rule {
   Family family;
@@ -273,7 +253,7 @@ bool holds_on(const Hierarchy* hierarchy, const Conditions& when, std::size_t by
   const std::size_t node_ranks = hierarchy->largest_node();
   return nodes >= when.min_nodes && nodes <= when.max_nodes && node_ranks >= when.min_node_ranks &&
          node_ranks <= when.max_node_ranks &&
-         (when.max_node_total == unlimited || bytes <= when.max_node_total / node_ranks);
+         (when.max_node_total == Conditions::unlimited || bytes <= when.max_node_total / node_ranks);
 }
 
 /// A rule that uses the hierarchy is for several nodes unless it says otherwise, and then for many ranks that
@@ -296,15 +276,16 @@ const Algorithm* find_applicable(std::string_view name, const Situation& situati
 
 }  // namespace
 
-const Algorithm& select(const Situation& situation, std::string_view forced, std::string_view tuned) {
-  for (const std::string_view name : {forced, tuned}) {
+Choice choose(const Situation& situation, std::string_view forced, std::string_view tuned) {
+  for (const auto& [name, ground] : {std::pair{forced, Ground::forced}, {tuned, Ground::tuned}}) {
     if (const Algorithm* algorithm = name.empty() ? nullptr : find_applicable(name, situation))
-      return *algorithm;
+      return {algorithm, ground};
   }
   for (const Rule& rule : rules) {
     if (!rule.family.has(situation.collective) || !holds(rule.when, situation)) continue;
     const Algorithm* algorithm = find_applicable(rule.use, situation);
-    if (algorithm != nullptr && suits_the_hierarchy(*algorithm, rule.when, situation)) return *algorithm;
+    if (algorithm != nullptr && suits_the_hierarchy(*algorithm, rule.when, situation))
+      return {algorithm, Ground::built_in, &rule.when};
   }
   throw std::logic_error{"no rule selects an algorithm for this collective"};
 }

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <limits>
+#include <optional>
 #include <string_view>
 
 #include "schedules/algorithm.hpp"
@@ -33,8 +35,44 @@ inline bool applies(const Algorithm& algorithm, const Situation& situation) {
          (situation.hierarchy || algorithm.domains == Domains::none);
 }
 
+/// When a built-in rule holds. A condition that is left out always does.
+struct Conditions {
+  static constexpr std::size_t unlimited = std::numeric_limits<std::size_t>::max();
+
+  std::optional<bool> one_node{};
+  std::optional<bool> crowded{};
+  std::optional<bool> long_elements{};
+  std::size_t min_bytes = 0;
+  std::size_t max_ranks = unlimited;
+  std::size_t max_bytes = unlimited;
+  std::size_t max_share = unlimited;  ///< of the bytes divided by the ranks
+  std::size_t max_total = unlimited;  ///< of the bytes times the ranks
+  // On the hierarchy, as the algorithm sees it. A rule for a flat one needs `min_nodes` to use them.
+  std::size_t min_nodes = 0;
+  std::size_t max_nodes = unlimited;
+  std::size_t min_node_ranks = 0;  ///< of the largest node
+  std::size_t max_node_ranks = unlimited;
+  std::size_t max_node_total = unlimited;  ///< of the bytes times those ranks
+};
+
+enum class Ground : std::uint8_t { forced, tuned, built_in };
+
+/// An algorithm, and why it is the one.
+struct Choice {
+  const Algorithm* algorithm;
+  Ground ground;
+  const Conditions* rule = nullptr;  ///< if a built-in one decided
+
+  friend bool operator==(const Choice&, const Choice&) = default;
+};
+
 /// The algorithm named `forced`, or else `tuned`, if there is one that applies. Otherwise the one expected to
 /// be fastest.
-const Algorithm& select(const Situation& situation, std::string_view forced, std::string_view tuned = {});
+Choice choose(const Situation& situation, std::string_view forced, std::string_view tuned);
+
+inline const Algorithm& select(const Situation& situation, std::string_view forced,
+                               std::string_view tuned = {}) {
+  return *choose(situation, forced, tuned).algorithm;
+}
 
 }  // namespace hnbc::detail

@@ -26,18 +26,24 @@ struct TuningRule {
 
 using Tuning = std::vector<TuningRule>;
 
-/// The algorithm of the first rule that matches and gives the right result, for select(); empty if none does.
+/// The first rule that matches and gives the right result, or null.
 /// Intercommunicators and long elements behave unlike what is measured, so no rule matches them.
-[[nodiscard]] inline std::string_view tuned_choice(const Tuning& tuning, const Situation& situation) {
-  if (situation.inter || situation.long_elements || !situation.hierarchy) return {};
+[[nodiscard]] inline const TuningRule* tuning_rule_for(const Tuning& tuning, const Situation& situation) {
+  if (situation.inter || situation.long_elements || !situation.hierarchy) return nullptr;
   const auto nodes = static_cast<std::uint32_t>(situation.hierarchy->nodes());
   for (const TuningRule& rule : tuning) {
     if (applies(*rule.algorithm, situation) && rule.ranks.value_or(situation.ranks) == situation.ranks &&
         rule.nodes.value_or(nodes) == nodes && rule.min_bytes <= situation.bytes &&
         situation.bytes <= rule.max_bytes)
-      return rule.algorithm->name;
+      return &rule;
   }
-  return {};
+  return nullptr;
+}
+
+/// That rule's algorithm, for select(); empty if there is none.
+[[nodiscard]] inline std::string_view tuned_choice(const Tuning& tuning, const Situation& situation) {
+  const TuningRule* rule = tuning_rule_for(tuning, situation);
+  return rule == nullptr ? std::string_view{} : rule->algorithm->name;
 }
 
 }  // namespace hnbc::detail

@@ -84,7 +84,8 @@ class Player {
                           event.parcel);
     }
     Core& core = cores_[index(receiver)];
-    core.free_at = std::max(core.free_at, now_) + cluster_.overhead[index(message.distance)];
+    core.free_at =
+        std::max(core.free_at, now_) + cluster_.overhead[index(job_.distances[event.parcel.message])];
     arrived_[event.parcel.message] += event.parcel.bytes;
     opened_[event.parcel.message] = true;
     wake(message.receiver);
@@ -184,13 +185,13 @@ class Player {
     Microseconds time =
         (job_[task].local_sources + (job_[task].stores ? 1 : 0) + (fills_a_chunk ? 1 : 0)) / cluster_.memory;
     for (std::uint32_t message = inlets.first; message < inlets.end(); ++message)
-      time += 1 / cluster_.reading[index(job_.messages[message].distance)];
+      time += 1 / cluster_.reading[index(job_.distances[message])];
     return time;
   }
 
   void send(std::uint32_t task, std::size_t bytes, Core& core) {
     for (const std::uint32_t message : job_.outlets(task)) {
-      const std::size_t distance = index(job_.messages[message].distance);
+      const std::size_t distance = index(job_.distances[message]);
       core.free_at += cluster_.overhead[distance];
       if (!is_remote(message)) {
         post(core.free_at + cluster_.latency[distance], Kind::arrival, {message, bytes});
@@ -203,7 +204,7 @@ class Player {
   }
 
   [[nodiscard]] bool is_remote(std::uint32_t message) const {
-    return job_.messages[message].distance == Distance::network;
+    return job_.distances[message] == Distance::network;
   }
 
   /// Such a message needs no staging at an end where it rests in a buffer.
@@ -218,7 +219,7 @@ class Player {
   const Cell& cell_;
   const Cluster& cluster_;
   Fabric& fabric_;
-  const Lengths lengths_{job_.split, cell_.bytes};
+  const BlockLengths lengths_ = lengths_of(job_.splits.back(), cell_.bytes);
   const bool streams_ = job_.runner == Runner::hnbc;
 
   std::priority_queue<Event> events_;
@@ -239,7 +240,7 @@ Microseconds play(const Job& job, const Cell& cell, const Cluster& cluster, Fabr
 }
 
 Microseconds least_time(const Plan& plan, Rank rank, std::size_t bytes, const Cluster& cluster) {
-  const Lengths lengths{plan.split, bytes};
+  const BlockLengths lengths = lengths_of(plan.split, bytes);
   Microseconds time = 0;
   for (const Task& task : plan.tasks) {
     const Region& first = task.sources.front().region;

@@ -7,7 +7,7 @@
 
 #include "schedules/plan.hpp"
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 
 /// Stands for the length of a piece of data. Pieces are sure to be equally long only if these are equal.
 enum class Length : std::uint32_t {};
@@ -56,4 +56,4 @@ struct Buffers {
   }
 };
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

@@ -6,7 +6,7 @@
 
 #include "schedules/problem.hpp"
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 
 /// A call as all its ranks make it together. Ranks are numbered as in a Problem.
 struct Call {
@@ -37,6 +37,24 @@ constexpr bool has_root(Collective collective) {
   return collective == bcast || collective == reduce || (collective >= gather && collective <= scatterv);
 }
 
+constexpr bool has_neighbours(Collective collective) { return collective >= Collective::neighbor_allgather; }
+
+/// Whether the collective has an op, so that its elements may be too large for fusion.
+constexpr bool is_reduction(Collective collective) {
+  return collective >= Collective::reduce && collective <= Collective::exscan;
+}
+
+constexpr bool works_across_groups(Collective collective) {
+  return collective != Collective::scan && collective != Collective::exscan && !has_neighbours(collective);
+}
+
+/// Whether a Situation of this collective says how long its data is.
+constexpr bool all_know_bytes(Collective collective, bool inter) {
+  using enum Collective;
+  if (inter) return collective == bcast || collective == reduce || collective == allreduce;
+  return collective != barrier && collective != gatherv && collective != scatterv && collective < alltoallv;
+}
+
 /// Whether the rank only stands by, as the root's own group does on an intercommunicator.
 inline bool is_bystander(Collective collective, const Call& call, std::uint32_t rank) {
   return has_root(collective) && Rank{rank} != call.root && !call.peers_of(index(call.root)).contains(rank);
@@ -56,4 +74,4 @@ inline Problem problem_of(const Algorithm& algorithm, const Call& call, Rank sel
           .hierarchy = hierarchy_for(algorithm, call.hierarchy, call.commutative)};
 }
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 namespace {
 
 using enum Collective;
@@ -291,4 +291,4 @@ Contract contract_of(const Algorithm& algorithm, const Call& call) {
   return contract;
 }
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

@@ -7,7 +7,7 @@
 #include "schedules/verifier/piece_map.hpp"
 #include "schedules/verifier/rejection.hpp"
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 namespace {
 
 /// A task of some rank.
@@ -211,4 +211,4 @@ Outcome run_machine(std::span<const Plan> plans, std::span<const Buffers> buffer
   return Machine{plans, buffers, model}.run();
 }
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

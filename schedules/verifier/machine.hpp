@@ -9,7 +9,7 @@
 #include "schedules/verifier/buffers.hpp"
 #include "schedules/verifier/terms.hpp"
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 
 /// How finely the machine streams, and how many cells of a message can wait at its receiver.
 /// The engine guarantees one fragment for each message, and no more.
@@ -37,4 +37,4 @@ struct Outcome {
 /// blocks another or changes what it reads, so this one interleaving speaks for all.
 Outcome run_machine(std::span<const Plan> plans, std::span<const Buffers> buffers, const Model& model);
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

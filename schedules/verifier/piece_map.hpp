@@ -6,7 +6,7 @@
 #include "schedules/plan.hpp"
 #include "schedules/verifier/buffers.hpp"
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 
 /// Numbers all pieces of one rank's memory in a row.
 class PieceMap {
@@ -31,4 +31,4 @@ class PieceMap {
   std::vector<std::size_t> starts_;  ///< by buffer, then the end
 };
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

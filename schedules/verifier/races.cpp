@@ -10,7 +10,7 @@
 #include "schedules/verifier/piece_map.hpp"
 #include "schedules/verifier/rejection.hpp"
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 namespace {
 
 /// The time at which a task's cursor is in the block `offset` of its length.
@@ -100,4 +100,4 @@ void check_races(Rank rank, const Plan& plan, const Buffers& buffers) {
   }
 }
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

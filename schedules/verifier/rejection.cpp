@@ -1,6 +1,6 @@
 #include "schedules/verifier/rejection.hpp"
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 namespace {
 
 std::string message_of(Site site, const std::string& cause) {
@@ -29,4 +29,4 @@ std::ostream& operator<<(std::ostream& out, const Region& region) {
   return out << '[' << region.first << ',' << region.end() << ')';
 }
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

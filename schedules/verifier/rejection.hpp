@@ -8,7 +8,7 @@
 
 #include "schedules/plan.hpp"
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 
 enum class Fault : std::uint8_t {
   malformed_plan,
@@ -59,4 +59,4 @@ template <class... Words>
   throw Rejection{fault, site, cause.str()};
 }
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

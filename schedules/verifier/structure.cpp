@@ -6,7 +6,7 @@
 #include "schedules/plan_queries.hpp"
 #include "schedules/verifier/rejection.hpp"
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 namespace {
 
 /// Whether two regions, each of some rank's buffers, are sure to be equally long.
@@ -220,4 +220,4 @@ void check_messages(std::span<const Plan> plans, std::span<const Buffers> buffer
   }
 }
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

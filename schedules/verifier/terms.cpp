@@ -1,6 +1,6 @@
 #include "schedules/verifier/terms.hpp"
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 
 Term Terms::input(Origin origin) {
   nodes_.emplace_back(origin);
@@ -46,4 +46,4 @@ std::vector<Origin> Terms::distinct_inputs_of(Term term) const {
   return inputs;
 }
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

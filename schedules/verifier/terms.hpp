@@ -8,7 +8,7 @@
 
 #include "schedules/region.hpp"
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 
 /// A symbolic value. Within one Terms, two are equal just if they are the same tree over the same inputs,
 /// which is when any op gives them the same bits.
@@ -43,4 +43,4 @@ class Terms {
   std::unordered_map<std::uint64_t, Term> folds_;
 };
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

@@ -10,7 +10,7 @@
 #include "schedules/verifier/races.hpp"
 #include "schedules/verifier/structure.hpp"
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 namespace {
 
 /// One cell of one rank's result, and what it should be.
@@ -142,4 +142,4 @@ void verify(const Algorithm& algorithm, const Call& call, Fusion fusion, Model m
   verify(plans_of(algorithm, call, fusion), contract_of(algorithm, call), model);
 }
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier

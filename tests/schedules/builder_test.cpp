@@ -2,7 +2,7 @@
 
 #include "calls.hpp"
 #include "fixtures.hpp"
-#include "hierarchies.hpp"
+#include "schedules/verifier/hierarchies.hpp"
 
 namespace hnbc::detail {
 namespace {

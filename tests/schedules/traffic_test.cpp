@@ -1,25 +1,19 @@
 // What the selected plans send between nodes, and what they keep.
 
+#include "schedules/traffic.hpp"
+
 #include <gtest/gtest.h>
 
 #include <algorithm>
 
 #include "calls.hpp"
 #include "fixtures.hpp"
-#include "hierarchies.hpp"
+#include "schedules/verifier/hierarchies.hpp"
 
 namespace hnbc::detail {
 namespace {
 
 using enum Collective;
-
-/// One node's, in blocks of the call.
-struct Traffic {
-  std::uint32_t messages_out = 0;
-  std::uint32_t messages_in = 0;
-  std::uint32_t blocks_out = 0;
-  std::uint32_t blocks_in = 0;
-};
 
 /// The plans that all ranks get by default, with the last as the root.
 struct Job {
@@ -38,23 +32,14 @@ struct Job {
   [[nodiscard]] Rank root() const { return Rank{hierarchy->size() - 1}; }
   [[nodiscard]] std::uint32_t blocks_per_vector() const { return plans[0].split[index(Side::output)]; }
 
-  /// By domain of the level, what crosses its border.
+  /// By domain of the level, what crosses its border, in blocks of the call.
   [[nodiscard]] std::vector<Traffic> traffic(std::uint32_t level = 0) const {
-    const auto domain = [&](Rank rank) { return hierarchy->domain_of(rank, level).number; };
-    std::vector<Traffic> all(domain(hierarchy->rank_at(hierarchy->size() - 1)) + 1);
-    for (std::uint32_t rank = 0; rank < plans.size(); ++rank) {
-      for (const auto& [endpoint, task] : plans[rank].outlets) {
-        Traffic& from = all[domain(Rank{rank})];
-        Traffic& to = all[domain(endpoint.peer)];
-        if (&from == &to) continue;
-        const std::uint32_t carried = plans[rank].tasks[index(task)].sources.front().region.count;
-        ++from.messages_out;
-        ++to.messages_in;
-        from.blocks_out += carried;
-        to.blocks_in += carried;
-      }
-    }
-    return all;
+    Homes domains;
+    for (std::uint32_t rank = 0; rank < plans.size(); ++rank)
+      domains.push_back(hierarchy->domain_of(Rank{rank}, level).number);
+    return traffic_between(
+        domains, {hierarchy->size(), [&](Rank rank) { return plans[index(rank)]; }},
+        [](const JoinedPlans::Work& task) { return task.blocks.count; }, [](Rank, Rank) { return true; });
   }
 
   HierarchyPtr hierarchy;
@@ -77,7 +62,7 @@ TEST(Traffic, OfALongAllreduceIsTheLeastPossibleForEachNode) {
       const Job job{allreduce, bytes, cluster};
       const std::uint32_t nodes = cluster->nodes();
       for (const Traffic& node : job.traffic())
-        EXPECT_EQ(node.blocks_out * nodes, 2 * (nodes - 1) * job.blocks_per_vector()) << *cluster;
+        EXPECT_EQ(node.amount_out * nodes, 2 * (nodes - 1) * job.blocks_per_vector()) << *cluster;
     }
   }
 }
@@ -97,7 +82,7 @@ TEST(Traffic, OfABcastEntersEachDomainOnce) {
         const std::vector<Traffic> domains = job.traffic(level);
         for (std::uint32_t domain = 0; domain < domains.size(); ++domain) {
           const bool has_root = domain == cluster->domain_of(job.root(), level).number;
-          EXPECT_EQ(domains[domain].blocks_in, has_root ? 0 : job.blocks_per_vector()) << *cluster << bytes;
+          EXPECT_EQ(domains[domain].amount_in, has_root ? 0 : job.blocks_per_vector()) << *cluster << bytes;
         }
       }
     }
@@ -110,7 +95,7 @@ TEST(Traffic, OfAReduceLeavesEachNodeOnce) {
       const Job job{reduce, bytes, cluster};
       const std::vector<Traffic> nodes = job.traffic();
       for (std::uint32_t node = 0; node < nodes.size(); ++node)
-        EXPECT_EQ(nodes[node].blocks_out, node == cluster->node_of(job.root()) ? 0 : job.blocks_per_vector());
+        EXPECT_EQ(nodes[node].amount_out, node == cluster->node_of(job.root()) ? 0 : job.blocks_per_vector());
     }
   }
 }
@@ -122,8 +107,8 @@ TEST(Traffic, OfAnAllgatherOrAReduceScatterCarriesEachBlockOnceForEachNode) {
       const std::vector<Traffic> folding = Job{reduce_scatter_block, bytes, cluster}.traffic();
       for (std::uint32_t node = 0; node < cluster->nodes(); ++node) {
         const std::uint32_t strangers = cluster->size() - cluster->positions({0, node}).count;
-        EXPECT_EQ(gathering[node].blocks_in, strangers) << *cluster << bytes;
-        EXPECT_EQ(folding[node].blocks_out, strangers) << *cluster << bytes;
+        EXPECT_EQ(gathering[node].amount_in, strangers) << *cluster << bytes;
+        EXPECT_EQ(folding[node].amount_out, strangers) << *cluster << bytes;
       }
     }
   }

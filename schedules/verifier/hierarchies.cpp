@@ -1,8 +1,8 @@
-#include "hierarchies.hpp"
+#include "schedules/verifier/hierarchies.hpp"
 
 #include <random>
 
-namespace hnbc::detail {
+namespace hnbc::detail::inline verifier {
 namespace {
 
 void print(std::ostream& out, const Hierarchy& hierarchy, Domain domain) {
@@ -55,4 +55,4 @@ std::ostream& operator<<(std::ostream& out, const Hierarchy& hierarchy) {
   return out;
 }
 
-}  // namespace hnbc::detail
+}  // namespace hnbc::detail::inline verifier
