@@ -23,8 +23,13 @@ namespace {
 class Variable {
  public:
   Variable(const char* name, const Environment& environment) : name_{name} {
-    if (const auto found = environment.find(name); found != environment.end())
-      as_typed_ = boost::trim_copy(found->second);
+    const auto found = environment.find(name);
+    if (found == environment.end()) return;
+    if (found->second.size() > longest_setting) {
+      throw Error{Fault::setting, std::string{name} + " has " + std::to_string(found->second.size()) +
+                                      " bytes, but may have at most " + std::to_string(longest_setting)};
+    }
+    as_typed_ = boost::trim_copy(found->second);
   }
 
   [[nodiscard]] const std::string& as_typed() const { return as_typed_; }
@@ -86,11 +91,12 @@ Collectives read_collectives(const Variable& variable) {
   Collectives named;
   std::vector<std::string> words;
   for (const std::string& word : boost::split(words, variable.value(), boost::is_any_of(", \t\r\n"))) {
+    if (word.empty()) continue;
     if (const std::optional<Collective> collective = collective_called(word)) {
       named.set(index(*collective));
     } else if (word == "all") {
       named.set();
-    } else if (!word.empty() && word != "none") {
+    } else if (word != "none") {
       variable.refuse("all, none, or collectives separated by commas, such as bcast,alltoallv");
     }
   }
@@ -133,17 +139,6 @@ constexpr std::array setting_table{
             [](const Settings& s) { return std::to_string(s.chunk_bytes); }},
     Setting{"HNBC_REPORT", [](const Variable& v, Settings& s) { s.report = read_switch(v); }, nullptr},
 };
-
-Environment this_environment() {
-  Environment environment;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::size_t equals = text.find('=');
-    if (equals != std::string_view::npos)
-      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  return environment;
-}
 
 /// CMake and environment modules say with these where a package is.
 bool locates_the_package(const std::string& upper_case) {
@@ -224,6 +219,17 @@ Tuning load_tuning(const std::string& file, MPI_Comm comm) {
 }
 
 }  // namespace
+
+Environment this_environment() {
+  Environment environment;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (equals != std::string_view::npos)
+      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
+  }
+  return environment;
+}
 
 Settings Settings::read(const Environment& environment) {
   Settings settings;

@@ -20,6 +20,11 @@ using Collectives = std::bitset<collective_count>;
 /// Variables and their values.
 using Environment = std::map<std::string, std::string>;
 
+[[nodiscard]] Environment this_environment();
+
+/// Of a value. Linux hands no longer one to a new program.
+inline constexpr std::size_t longest_setting = 128 << 10;
+
 /// The HNBC_ variables. One table in settings.cpp says how each is read and compared.
 struct Settings {
   std::vector<std::uint32_t> nodes;    ///< HNBC_NODES

@@ -63,14 +63,14 @@ Call call_on(const Grid& grid) {
       std::accumulate(grid.extents.begin(), grid.extents.end(), 1U, std::multiplies{}));
   for (std::uint32_t rank = 0; rank < all.size(); ++rank) {
     std::vector<std::optional<Rank>> slots;
-    std::uint32_t stride = 1;
+    std::uint32_t stride = all.size();
     for (const std::uint32_t extent : grid.extents) {
+      stride /= extent;
       const std::uint32_t at = rank / stride % extent;
       for (const std::uint32_t to : {at + extent - 1, at + extent + 1}) {
         const Rank neighbour{rank - at * stride + to % extent * stride};
         slots.push_back(grid.periodic || to / extent == 1 ? std::optional{neighbour} : std::nullopt);
       }
-      stride *= extent;
     }
     all[rank] = {slots, slots, true};
   }

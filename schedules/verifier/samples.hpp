@@ -10,7 +10,7 @@
 
 namespace hnbc::detail::inline verifier {
 
-/// A Cartesian topology whose dimensions are all periodic or all not. The first one varies fastest.
+/// A Cartesian topology whose dimensions are all periodic or all not. The last varies fastest, as in MPI.
 struct Grid {
   std::vector<std::uint32_t> extents;
   bool periodic = false;

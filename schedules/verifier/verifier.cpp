@@ -127,12 +127,15 @@ void verify(std::span<const Plan> plans, const Contract& contract, const Model& 
   for (std::uint32_t rank = 0; rank < plans.size(); ++rank) results.check(Rank{rank});
 }
 
+Plan plan_of(const Algorithm& algorithm, const Call& call, Rank rank, Fusion fusion) {
+  if (is_bystander(algorithm.collective, call, index(rank))) return Plan();
+  return lower(schedule_of(problem_of(algorithm, call, rank, fusion)), fusion);
+}
+
 std::vector<Plan> plans_of(const Algorithm& algorithm, const Call& call, Fusion fusion) {
   std::vector<Plan> plans(call.ranks);
-  for (std::uint32_t rank = 0; rank < call.ranks; ++rank) {
-    if (is_bystander(algorithm.collective, call, rank)) continue;
-    plans[rank] = lower(schedule_of(problem_of(algorithm, call, Rank{rank}, fusion)), fusion);
-  }
+  for (std::uint32_t rank = 0; rank < call.ranks; ++rank)
+    plans[rank] = plan_of(algorithm, call, Rank{rank}, fusion);
   return plans;
 }
 

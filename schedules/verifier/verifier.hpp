@@ -17,7 +17,10 @@ Outcome evaluate(std::span<const Plan> plans, std::span<const Buffers> buffers, 
 /// Also checks that every result is what `contract` says, with the same bits wherever a fold is repeated.
 void verify(std::span<const Plan> plans, const Contract& contract, const Model& model = {});
 
-/// The plans that `algorithm` gives all ranks of `call`. A bystander's is empty.
+/// The plan that `algorithm` gives a rank of `call`. A bystander's is empty.
+Plan plan_of(const Algorithm& algorithm, const Call& call, Rank rank, Fusion fusion);
+
+/// Those of all ranks.
 std::vector<Plan> plans_of(const Algorithm& algorithm, const Call& call, Fusion fusion);
 
 /// Verifies those plans against the contract of their collective.
