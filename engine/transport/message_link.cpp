@@ -44,6 +44,9 @@ MessageLink::MessageLink(Messages& transport, PeerId peer)
 bool MessageLink::room_for_control() { return sends_ < sends_in_flight; }
 
 std::size_t MessageLink::room(std::size_t wanted, OutletState& stream) {
+  // Bytes that have gone ahead need no room. Their receiver may have finished, and would never make any.
+  if (stream.haul != nullptr && stream.haul->position < stream.haul->dispatched)
+    return std::min(wanted, stream.haul->dispatched - stream.haul->position);
   if (!room_for_control()) return no_room;
   if (stream.haul == nullptr) return room_in_head(wanted);
   const Haul& haul = *stream.haul;
@@ -52,7 +55,6 @@ std::size_t MessageLink::room(std::size_t wanted, OutletState& stream) {
     return haul.heads >= fragments_before_grant && is_worth_a_body ? 0 : room_in_head(wanted);
   }
 
-  if (haul.position < haul.dispatched) return std::min(wanted, haul.dispatched - haul.position);
   // Bodies spend no credit, so the grant alone bounds what the receiver parks.
   const std::size_t granted = std::max(stream.granted, haul.position) - haul.position;
   wanted = std::min({wanted, granted, body_capacity(stream)});

@@ -26,6 +26,36 @@ TEST_F(Owing, AShortMessageThatHasEndedDoesNotWaitBehindALongOneForItsSender) {
   EXPECT_EQ(long_data, std::vector<int>(100'000, 7));
 }
 
+// A long message goes out in one piece, ahead of its task. Whichever poll that happens in, the task must then
+// end without room on the link.
+TEST_F(Owing, ASenderEndsThoughItsLinkToAReceiverThatHasAllIsFull) {
+  Engine engine = make_engine({mpi_messages, Config::least_chunk});
+  const Comm other = Comm::dup();
+  ibarrier(other).wait();
+  for (int turns = 1; turns <= 8; ++turns) {
+    Words words = input_of(rank, 900);
+    Request long_one = ibcast(words, 0, MPI_COMM_WORLD);
+    for (int turn = 0; turn < turns; ++turn) {
+      if (rank == 0) engine.poll();
+      meet();
+      for (int polls = 0; polls < 20 && rank == 1; ++polls) engine.poll();
+      meet();
+    }
+    std::vector<int> flood(500, rank == 0 ? 5 : 0);
+    std::vector<Request> requests;
+    const auto start_flood = [&] {
+      for (int& value : flood) requests.push_back(ibcast(value, 0, other));
+    };
+    if (rank == 0) start_flood();
+    long_one.wait();
+    meet();
+    if (rank == 1) start_flood();
+    wait_all(requests);
+    EXPECT_TRUE(same_words(words, input_of(0, 900)));
+    EXPECT_EQ(flood, std::vector<int>(500, 5));
+  }
+}
+
 TEST_F(Owing, AFailureIsReportedThoughTheRingToAFinishedRankIsFull) {
   const Engine engine = make_engine();
   const Comm other = Comm::dup();
