@@ -59,6 +59,7 @@ option(HNBC_BENCHMARKS "Build the benchmarks with the tests (needs Google Benchm
 option(HNBC_MPI_INDEPENDENT_TESTS "Include the tests that come out the same on every MPI" ON)
 
 if(HNBC_COMMAND)
+  add_subdirectory(inspection)
   add_subdirectory(tools)
 else()
   message(STATUS "Leaving out the hnbc command: -DHNBC_COMMAND=ON builds it, with CLI11")

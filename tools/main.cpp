@@ -3,6 +3,7 @@
 #include <iostream>
 
 #include "tools/commands.hpp"
+#include "tools/inspect_options.hpp"
 
 void hnbc::tools::print(const std::exception& error) {
   const std::string message = error.what();
@@ -39,6 +40,8 @@ int main(int argc, char** argv) try {
       ->check(CLI::Range(std::size_t{8}, std::size_t{1} << 36))
       ->default_str("16MiB");
   tune.callback([&] { status = tools::tune(tuning); });
+
+  tools::InspectionCommands inspection{app, status};
 
   CLI11_PARSE(app, argc, argv);
   return status;

@@ -1,0 +1,204 @@
+#include <algorithm>
+#include <iomanip>
+#include <map>
+#include <set>
+#include <sstream>
+#include <utility>
+
+#include "inspection/inspection.hpp"
+#include "inspection/scenario.hpp"
+#include "inspection/words.hpp"
+
+namespace hnbc::inspection {
+namespace {
+
+constexpr std::size_t unlimited = Conditions::unlimited;
+
+/// Adds "from 2 to 8 nodes" or the like, if there is a bound at all.
+template <class Show>
+void add_bounds(Words& words, std::size_t least, std::size_t most, Show show, const std::string& what) {
+  if (least == 0 && most == unlimited) return;
+  const std::string bounds = least == 0          ? "at most " + show(most)
+                             : most == unlimited ? "at least " + show(least)
+                                                 : show(least) + " to " + show(most);
+  words.push_back(bounds + what);
+}
+
+Words conditions_of(const Conditions& when, const Algorithm& algorithm) {
+  const auto number = [](std::size_t count) { return std::to_string(count); };
+  // The binding stops compiling when Conditions gains a member, which then needs its words here.
+  const auto& [one_node, crowded, long_elements, min_bytes, max_ranks, max_bytes, max_share, max_total,
+               min_nodes, max_nodes, min_node_ranks, max_node_ranks, max_node_total] = when;
+  Words words;
+  if (one_node || algorithm.domains != Domains::none)
+    words.emplace_back(one_node == true ? "one node" : "several nodes");
+  if (crowded) words.emplace_back(*crowded ? "more ranks than cores" : "a core for each rank");
+  if (long_elements) words.emplace_back(*long_elements ? "long elements" : "short elements");
+  add_bounds(words, 0, max_ranks, number, " ranks");
+  add_bounds(words, min_nodes, max_nodes, number, " nodes");
+  add_bounds(words, min_node_ranks, max_node_ranks, number, " ranks on the largest node");
+  add_bounds(words, min_bytes, max_bytes, exact_bytes, "");
+  add_bounds(words, 0, max_share, exact_bytes, " when divided by the ranks");
+  add_bounds(words, 0, max_total, exact_bytes, " when multiplied by the ranks");
+  add_bounds(words, 0, max_node_total, exact_bytes, " when multiplied by a node's ranks");
+  return words;
+}
+
+std::string ground_of(const Scenario& scenario) {
+  const Preferences& preferences = scenario.question.preferences;
+  if (scenario.choice.ground == Ground::forced)
+    return preferences.required.empty() ? "HNBC_ALGORITHM forces it" : "--algorithm asks for it";
+  if (scenario.choice.ground == Ground::tuned) {
+    const auto number =
+        tuning_rule_for(preferences.tuning, scenario.situation) - preferences.tuning.data() + 1;
+    return "rule " + std::to_string(number) + " of the tuning file " + preferences.tuning_file +
+           " chooses it";
+  }
+  const Words conditions = conditions_of(*scenario.choice.rule, scenario.algorithm());
+  return conditions.empty() ? "it is the built-in choice where no narrower rule holds"
+                            : "the first built-in rule that holds is for " + joined(conditions);
+}
+
+/// The ground, and what a user may have expected to count.
+Words reasons_of(const Scenario& scenario) {
+  const Preferences& preferences = scenario.question.preferences;
+  const Situation& situation = scenario.situation;
+  const Ground ground = scenario.choice.ground;
+  Words reasons{ground_of(scenario)};
+  if (ground != Ground::forced && !preferences.forced.empty())
+    reasons.push_back("HNBC_ALGORITHM is passed over: " + preferences.forced + ' ' +
+                      obstacle_to(preferences.forced, situation).value());
+  if (ground == Ground::built_in && !preferences.tuning_file.empty())
+    reasons.push_back("no rule of the tuning file " + preferences.tuning_file + " is for this call");
+  if (ground != Ground::built_in)
+    reasons.push_back("the built-in rules would choose " + std::string{select(situation, "").name});
+  if (situation.collective != Collective::barrier && !all_know_bytes(situation.collective, situation.inter))
+    reasons.emplace_back("the size does not count, since not all ranks know it");
+  if (situation.long_elements)
+    reasons.push_back("elements of more than " + exact_bytes(preferences.longest_fused_element) +
+                      " are long, and are folded in scratch");
+  if (preferences.disabled)
+    reasons.emplace_back("but by HNBC_DISABLE, the drop-in leaves this collective to the MPI library");
+  return reasons;
+}
+
+/// Each choice by the least size that gets it. A rule holds for one range of sizes, so selection is asked at
+/// every size where one may begin, and where one ends is found by bisection.
+std::map<std::size_t, Choice> choices_by_size(const Scenario& scenario) {
+  std::set<std::size_t> probes;
+  for (std::size_t bytes = 1; bytes <= most_bytes; bytes *= 2) probes.insert({bytes, bytes + 1});
+  for (const TuningRule& rule : scenario.question.preferences.tuning) {
+    if (rule.algorithm->collective == scenario.question.collective)
+      probes.insert({rule.min_bytes, rule.max_bytes + 1});
+  }
+  std::map<std::size_t, Choice> choices{{0, scenario.choice_at(0)}};
+  const auto is_as_before = [&](std::size_t bytes) {
+    return scenario.choice_at(bytes) == choices.rbegin()->second;
+  };
+  std::size_t known = 0;
+  for (const std::size_t probe : probes) {
+    if (probe > most_bytes) break;
+    while (!is_as_before(probe)) {
+      std::size_t other = probe;
+      while (other - known > 1) {
+        const std::size_t middle = known + (other - known) / 2;
+        (is_as_before(middle) ? known : other) = middle;
+      }
+      choices.emplace(other, scenario.choice_at(other));
+      known = other;
+    }
+    known = probe;
+  }
+  return choices;
+}
+
+Words sizes_of(const Scenario& scenario) {
+  if (!all_know_bytes(scenario.question.collective, scenario.call.is_inter())) return {};
+  Words lines;
+  const Algorithm* last = scenario.choice_at(0).algorithm;
+  std::size_t begun = 0;
+  for (const auto& [bytes, choice] : choices_by_size(scenario)) {
+    if (choice.algorithm == last) continue;
+    lines.push_back(std::string{last->name} + " up to " + exact_bytes(bytes - 1));
+    last = choice.algorithm;
+    begun = bytes;
+  }
+  lines.push_back(std::string{last->name} + (begun == 0 ? " at any size" : " above that"));
+  return lines;
+}
+
+/// The collective's other algorithms: those that could be forced, and then why the rest could not.
+Words others_of(const Scenario& scenario) {
+  std::map<std::optional<std::string>, Words> by_obstacle;
+  for (const Algorithm& other : algorithms()) {
+    if (other.collective != scenario.question.collective || &other == &scenario.algorithm()) continue;
+    if (other.scope != (scenario.call.is_inter() ? Scope::intra : Scope::inter))
+      by_obstacle[obstacle_to(other, scenario.situation)].emplace_back(other.name);
+  }
+  Words lines;
+  for (const auto& [obstacle, names] : by_obstacle)
+    lines.push_back(obstacle ? "none that " + *obstacle + ": " + joined(names) : joined(names));
+  return lines;
+}
+
+void write_entry(std::ostream& out, std::string heading, const Words& lines) {
+  for (const std::string& line : lines)
+    out << std::left << std::setw(11) << std::exchange(heading, "") << line << '\n';
+}
+
+void write_row(std::ostream& out, const Words& cells) {
+  constexpr int widths[] = {17, 6, 10, 10, 19, 19};
+  for (std::size_t cell = 0; cell < cells.size(); ++cell)
+    out << (cell == 0 ? std::left : std::right) << std::setw(widths[cell]) << cells[cell];
+  out << '\n';
+}
+
+void write_costs(std::ostream& out, const Scenario& scenario) {
+  std::size_t most_tasks = 0;
+  std::size_t most_scratch = 0;
+  const JoinedPlans plans{scenario.call.ranks, [&](Rank rank) {
+                            Plan plan = scenario.plan_of(rank);
+                            std::size_t scratch = 0;
+                            for (const Region& extent : plan.scratch)
+                              scratch += scenario.bytes_of(rank, plan, extent);
+                            most_tasks = std::max(most_tasks, plan.tasks.size());
+                            most_scratch = std::max(most_scratch, scratch);
+                            return plan;
+                          }};
+  write_entry(out, "a rank",
+              {"has at most " + counted(most_tasks, "task") + " and " +
+               (most_scratch == 0 ? "no" : rounded_bytes(most_scratch) + " of") + " scratch"});
+  if (plans.messages.empty()) return write_entry(out, "messages", {"none"});
+
+  out << '\n';
+  write_row(out, {"level", "rounds", "messages", "bytes", "most sent", "most received"});
+  const auto write_flow = [&](const std::string& way, std::optional<Level> level) {
+    const Flow flow = scenario.flow_of(plans, level);
+    const std::string by_one = " a " + noun_for(level.value_or(Level::rank));
+    write_row(out,
+              {way, std::to_string(flow.rounds), std::to_string(flow.messages), rounded_bytes(flow.bytes),
+               rounded_bytes(flow.most_sent) + by_one, rounded_bytes(flow.most_received) + by_one});
+  };
+  for (const Level level : scenario.seating.levels()) write_flow(scenario.seating.way_of(level), level);
+  if (scenario.seating.levels().size() > 1) write_flow("all", std::nullopt);
+}
+
+}  // namespace
+
+std::string explain(const Question& question) {
+  const Scenario scenario{question};
+  std::ostringstream out;
+  out << scenario.headline() << "\n\n";
+  write_entry(out, "algorithm", {std::string{scenario.algorithm().name}});
+  write_entry(out, "because", reasons_of(scenario));
+  write_entry(out, "by size", sizes_of(scenario));
+  write_entry(out, "others", others_of(scenario));
+  if (scenario.call.ranks <= most_counted_ranks) {
+    write_costs(out, scenario);
+  } else {
+    write_entry(out, "messages", {"are counted for at most " + counted(most_counted_ranks, "rank")});
+  }
+  return out.str();
+}
+
+}  // namespace hnbc::inspection
