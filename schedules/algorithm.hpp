@@ -34,6 +34,10 @@ enum class Domains : std::uint8_t {
   runs,  ///< each cut into its runs of consecutive ranks
 };
 
+/// How operands are grouped into ops. The fixed algorithms of a collective all group them alike, and by the
+/// number of ranks alone.
+enum class Association : bool { any, fixed };
+
 /// A row of the table of algorithms.
 struct Algorithm {
   Collective collective;
@@ -43,6 +47,7 @@ struct Algorithm {
   Needs needs = Needs::any_op;
   Split split = Split::whole;
   Domains domains = Domains::none;
+  Association association = Association::any;
 };
 
 /// Every algorithm.

@@ -10,6 +10,8 @@
 #include "schedules/algorithms/direct_shares.hpp"
 #include "schedules/algorithms/dissemination.hpp"
 #include "schedules/algorithms/doubling_scan.hpp"
+#include "schedules/algorithms/fixed_shares.hpp"
+#include "schedules/algorithms/fixed_tree.hpp"
 #include "schedules/algorithms/leaders.hpp"
 #include "schedules/algorithms/neighbours.hpp"
 #include "schedules/algorithms/pairwise.hpp"
@@ -31,6 +33,7 @@ using enum Needs;
 using enum Split;
 using enum Domains;
 using enum Prefix;
+using enum Association;
 
 /// A row here is all that an algorithm needs to be forced by name and to be verified by the tests.
 /// Unless it says otherwise, it is for intracommunicators, takes any op, leaves the vector whole and is flat.
@@ -110,6 +113,21 @@ inline constexpr Algorithm rows[] = {
     {exscan, "nodes_doubling", by_rail<nodes_doubling_scan<exclusive>>, intra, any_op, whole, runs},
     {exscan, "rails_doubling", by_rail<nodes_doubling_scan<exclusive>>, intra, any_op, rails, runs},
     {exscan, "nodes_chain", by_rail<nodes_chain_scan<exclusive>>, intra, any_op, whole, runs},
+
+    {reduce, "fixed_tree", rooted<fixed_tree_reduce>, both, any_op, whole, none, fixed},
+    {reduce, "fixed_shares", rooted<fixed_shares_reduce>, both, any_op, shares, none, fixed},
+    {allreduce, "fixed_tree", two_groups<fixed_tree_allreduce>, both, any_op, whole, none, fixed},
+    {allreduce, "fixed_shares", two_groups<fixed_shares_allreduce>, both, any_op, shares, none, fixed},
+    {reduce_scatter, "fixed_tree", two_groups<leaders_reduce_scatter<fixed_tree_reduce>>, inter, any_op,
+     whole, none, fixed},
+    {reduce_scatter, "fixed_shares", overlap_safe<rootless<fixed_shares_reduce_scatter>>, intra, any_op,
+     whole, none, fixed},
+    {reduce_scatter_block, "fixed_tree", two_groups<leaders_reduce_scatter<fixed_tree_reduce>>, inter, any_op,
+     whole, none, fixed},
+    {reduce_scatter_block, "fixed_shares", rootless<fixed_shares_reduce_scatter>, intra, any_op, whole, none,
+     fixed},
+    {scan, "fixed_tree", rootless<fixed_tree_scan>, intra, any_op, whole, none, fixed},
+    {exscan, "fixed_tree", rootless<shifted_scan<fixed_tree_scan>>, intra, any_op, whole, none, fixed},
 
     {gather, "direct", rooted<direct_gather>, both},
     {gather, "knomial", rooted<tree_gather<knomial_tree>>},

@@ -26,9 +26,9 @@ Region Builder::recv(Region into, Rank from) {
   return into;
 }
 
-Region Builder::op(std::vector<Region> operands, Region into) {
+Region Builder::op(std::vector<Region> operands, Region into, Completes completes) {
   if (operands.size() == 1) return copy(operands.front(), into);
-  add({.kind = StepKind::op, .reads = std::move(operands), .write = into});
+  add({.kind = StepKind::op, .reads = std::move(operands), .write = into, .completes = completes});
   return into;
 }
 

@@ -34,7 +34,7 @@ class Builder {
   Region recv(Region into, Rank from);
 
   /// Folds `operands` from the left. `into` may be one of them, but may overlap none in part.
-  Region op(std::vector<Region> operands, Region into);
+  Region op(std::vector<Region> operands, Region into, Completes completes = Completes::nothing);
 
   /// Adds no step if the two regions are the same.
   Region copy(Region data, Region into);
@@ -63,6 +63,12 @@ class Builder {
   std::vector<std::uint32_t> round_starts_{0};  ///< the first step of each round
   std::vector<std::uint32_t> awaited_;          ///< by the next step
 };
+
+/// For an op whose result has the operands of all of `group`, if `is_last`.
+inline Completes completes_all_of(const Group& group, bool is_last = true) {
+  if (!is_last) return Completes::nothing;
+  return group.has_self() ? Completes::own_group : Completes::other_group;
+}
 
 /// The two usual signatures of an algorithm, for those that take another as a parameter.
 using Rootless = void (*)(Builder&, const Group&, Region input, Region output);

@@ -9,7 +9,7 @@ namespace {
 
 Draft draft_of(const Step& step) {
   if (step.kind == StepKind::recv) return {{{*step.write, step.peers.front()}}, step.write, {}, step.after};
-  Draft draft{{}, step.write, step.peers, step.after};
+  Draft draft{{}, step.write, step.peers, step.after, step.completes};
   for (const Region& region : step.reads) draft.operands.push_back({region, std::nullopt});
   return draft;
 }

@@ -55,6 +55,7 @@ Task task_of(const Draft& draft, const Plan& plan) {
     task.sources.push_back({message ? find_port<InletId>(plan.inlets, *message) : std::nullopt, region});
   }
   task.store = draft.store;
+  task.completes = draft.completes;
   for (const Endpoint& receiver : draft.receivers) {
     task.outlets.push_back(*find_port<OutletId>(plan.outlets, receiver));
   }

@@ -49,6 +49,10 @@ struct Edge {
   std::uint32_t their_first = 0;
 };
 
+/// Whether a fold's result has an operand from every rank of a group, which is where an average divides. The
+/// two groups differ only on an intercommunicator.
+enum class Completes : std::uint8_t { nothing, own_group, other_group };
+
 /// One or more fused steps: fold the sources from the left, then store the result, send it, or both.
 /// All its regions and messages have one length, that of the first source, and one cursor walks them.
 /// The store may be one of the sources, in any position, but overlaps none in part.
@@ -59,6 +63,7 @@ struct Task {
   std::vector<Edge> edges;
   std::vector<TaskId> after;       ///< earlier tasks that must be wholly done before this one moves at all
   std::vector<TaskId> successors;  ///< the tasks that have an edge to this one or come `after` it, each once
+  Completes completes = Completes::nothing;
 };
 
 /// By Side, into how many near-equal blocks the call's single vector is cut. 1 where it has blocks of its

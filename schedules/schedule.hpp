@@ -20,6 +20,7 @@ struct Step {
   std::uint32_t round = 0;        ///< describes the algorithm, and orders nothing
   std::vector<Dependency> dependencies{};
   std::vector<std::uint32_t> after{};  ///< earlier steps that must be wholly done before this one moves
+  Completes completes = Completes::nothing;
 };
 
 /// One rank's part of a collective, as its algorithm wrote it.

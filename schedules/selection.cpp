@@ -223,6 +223,12 @@ constexpr Rule rules[] = {
     {alltoalls, "pairwise"},
 
     {neighbors, "direct"},
+
+    // Only a call that needs the fixed association gets this far.
+    {{reduce, allreduce}, "fixed_tree", {.long_elements = false, .max_ranks = 2}},
+    {{reduce, allreduce}, "fixed_tree", {.max_bytes = 8 * kib}},
+    {{reduce, allreduce, reduce_scatter, reduce_scatter_block}, "fixed_shares"},
+    {{reduce_scatter, reduce_scatter_block, scan, exscan}, "fixed_tree"},
 };
 
 constexpr bool has_a_row_for_each_collective(const Rule& rule) {

@@ -25,6 +25,7 @@ struct Situation {
   bool inter = false;
   bool long_elements = false;  ///< too long to be folded as they arrive, so that every operand takes scratch
   HierarchyPtr hierarchy{};    ///< of the communicator; without it, only flat algorithms apply
+  Association association = Association::any;
 };
 
 /// Whether `algorithm` gives the right result in `situation`, however slowly.
@@ -32,6 +33,7 @@ inline bool applies(const Algorithm& algorithm, const Situation& situation) {
   return algorithm.collective == situation.collective &&
          algorithm.scope != (situation.inter ? Scope::intra : Scope::inter) &&
          (situation.commutative || algorithm.needs != Needs::commutative_op) &&
+         (situation.association == Association::any || algorithm.association == Association::fixed) &&
          (situation.hierarchy || algorithm.domains == Domains::none);
 }
 

@@ -43,7 +43,8 @@ inline void circulant_fold(Builder& b, const Group& group, Region input, Region 
     for (const Blocks far : group.arc(to, count)) b.send(partial.slice(far), group[to]);
     for (const Blocks near : group.arc(group.self(), count)) {
       const Region theirs = b.recv(incoming.slice(near), group[group.behind(skip)]);
-      b.op({partial.slice(near), theirs}, skip == 1 ? share : work.slice(near));
+      b.op({partial.slice(near), theirs}, skip == 1 ? share : work.slice(near),
+           completes_all_of(group, skip == 1));
     }
     partial = work;
     b.next_round();

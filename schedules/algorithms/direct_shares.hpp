@@ -23,13 +23,18 @@ inline void direct_shares_within(Builder& b, const Group& group, Region input, R
 }
 
 /// Needs a block for each member. The root may be outside the group.
-inline void direct_shares_reduce(Builder& b, const Group& group, Rank root, Region input, Region output) {
+template <Rootless ReduceScatter>
+void shares_reduce(Builder& b, const Group& group, Rank root, Region input, Region output) {
   Region share;
   if (group.has_self()) {
     share = (group.own_rank() == root ? output : b.scratch_like(input)).block(group.self());
-    direct_reduce_scatter(b, group, input, share);
+    ReduceScatter(b, group, input, share);
   }
   direct_gather(b, group, root, share, output);
+}
+
+inline void direct_shares_reduce(Builder& b, const Group& group, Rank root, Region input, Region output) {
+  shares_reduce<direct_reduce_scatter>(b, group, root, input, output);
 }
 
 }  // namespace hnbc::detail

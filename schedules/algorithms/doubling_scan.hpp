@@ -22,12 +22,17 @@ inline void doubling_scan(Builder& b, const Group& group, Region input, Region o
 }
 
 /// Shifts the inputs on by one member, and scans them among all but the first.
-inline void doubling_exscan(Builder& b, const Group& group, Region input, Region output) {
+template <Rootless Scan>
+void shifted_scan(Builder& b, const Group& group, Region input, Region output) {
   if (group.self() + 1 < group.size()) b.send(input, group[group.ahead(1)]);
   if (group.self() == 0) return;
   b.recv(output, group[group.behind(1)]);
   b.next_round();
-  doubling_scan(b, group.slice({1, group.size() - 1}), output, output);
+  Scan(b, group.slice({1, group.size() - 1}), output, output);
+}
+
+inline void doubling_exscan(Builder& b, const Group& group, Region input, Region output) {
+  shifted_scan<doubling_scan>(b, group, input, output);
 }
 
 }  // namespace hnbc::detail

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <vector>
 
 #include "schedules/builder.hpp"
 
@@ -38,7 +39,8 @@ inline void recursive_doubling_allreduce(Builder& b, const Group& group, Region 
     const Rank partner = group[player < extras ? 2 * player : player + extras];
     b.send(partial, partner);
     const Region theirs = b.recv(incoming, partner);
-    partial = player < me ? b.op({theirs, partial}, output) : b.op({partial, theirs}, output);
+    partial = b.op(player < me ? std::vector{theirs, partial} : std::vector{partial, theirs}, output,
+                   completes_all_of(group, 2 * distance == players));
     b.next_round();
   }
 

@@ -15,7 +15,8 @@ inline void ring_reduce_scatter(Builder& b, const Group& group, Region input, Re
     const std::uint32_t owner = group.behind(distance);
     b.send(partial, group[group.ahead(1)]);
     const Region theirs = b.recv(incoming.block(owner), group[group.behind(1)]);
-    partial = b.op({theirs, input.block(owner)}, owner == group.self() ? share : theirs);
+    const bool is_last = owner == group.self();
+    partial = b.op({theirs, input.block(owner)}, is_last ? share : theirs, completes_all_of(group, is_last));
     b.next_round();
   }
   b.copy(partial, share);  // a step only in a group of one

@@ -17,15 +17,15 @@ inline void bcast_down(Builder& b, const Tree& tree, Region vector) {
 }
 
 /// Each member folds its children's results and its own input in one op, in the order of their positions.
-/// Only the root uses `output`.
-inline void reduce_up(Builder& b, const Tree& tree, Region input, Region output) {
+/// Only the root uses `output`. `has_all` says whether this rank's subtree is the whole group.
+inline void reduce_up(Builder& b, const Tree& tree, Region input, Region output, bool has_all) {
   if (tree.parent && tree.branches.empty()) return b.send(input, *tree.parent);
 
   const Region result = tree.parent ? b.scratch_like(input) : output;
   std::vector<Region> operands;
   for (const TreePart& part : parts_in_order(tree))
     operands.push_back(part.child ? b.recv(b.scratch_like(result), *part.child) : input);
-  b.op(std::move(operands), result);
+  b.op(std::move(operands), result, has_all ? Completes::own_group : Completes::nothing);
   if (tree.parent) b.send(result, *tree.parent);
 }
 
@@ -36,7 +36,8 @@ void tree_bcast(Builder& b, const Group& group, Rank root, Region vector) {
 
 template <TreeShape Shape>
 void tree_reduce(Builder& b, const Group& group, Rank root, Region input, Region output) {
-  reduce_up(b, tree_of(Shape, group, root), input, output);
+  reduce_up(b, tree_of(Shape, group, root), input, output,
+            group.self() == group.position_of(root).value_or(0));
 }
 
 /// Member i begins with block i of `blocks`, and ends with those of its subtree.

@@ -71,7 +71,8 @@ inline void nodes_reduce_scatter(Builder& b, const Seat& seat, Region input, Reg
   const BlocksByNode sums{seat.all, b.scratch_like(input)};
   for (std::uint32_t distance = 1; distance <= seat.all.nodes(); ++distance) {
     const std::uint32_t node = seat.node_numbers().ahead(distance);
-    reduce_up(b, whole_tree(star_tree, seat, {node}, node), blocks.slice({node, 1}), sums.slice({node, 1}));
+    const Tree tree = whole_tree(star_tree, seat, {node}, node);
+    reduce_up(b, tree, blocks.slice({node, 1}), sums.slice({node, 1}), !tree.parent);
   }
   const Tree tree = node_tree(seat, {seat.node});
   scatter_down(b, tree, sums.blocks);

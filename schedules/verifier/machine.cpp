@@ -168,8 +168,10 @@ class Machine {
   void advance(Actor actor) {
     const Task& task = task_of(actor);
     Term result = read(actor, task.sources.front());
-    for (const Source& source : std::span{task.sources}.subspan(1))
-      result = terms_.fold(result, read(actor, source));
+    for (std::size_t i = 1; i < task.sources.size(); ++i)
+      result =
+          terms_.fold(result, read(actor, task.sources[i]), i == 1 ? Terms::Op::another : Terms::Op::same);
+    if (model_.on_fold && task.sources.size() > 1) model_.on_fold(actor.rank, task, terms_, result);
     if (task.store) cells_of(actor.rank, *task.store)[progress(actor).cursor] = {result, actor.task};
     for (const OutletId outlet : task.outlets) message_at(actor.rank, outlet).cells.push_back(result);
     ++progress(actor).cursor;
@@ -199,7 +201,7 @@ class Machine {
 
   std::span<const Plan> plans_;
   std::span<const Buffers> buffers_;
-  Model model_;
+  const Model& model_;
   Terms terms_;
   std::vector<Process> processes_;
   std::queue<Actor> queue_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -17,6 +18,8 @@ struct Model {
   std::uint32_t cells_per_piece = 2;
   std::uint32_t slots = 1;        ///< at least 1
   bool collections_wait = false;  ///< as short ones do; see sends_a_collection()
+  /// If set, it sees each cell that a task folds.
+  std::function<void(Rank, const Task&, const Terms&, Term result)> on_fold{};
 };
 
 /// Stands for one fragment.

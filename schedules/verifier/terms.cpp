@@ -7,11 +7,19 @@ Term Terms::input(Origin origin) {
   return static_cast<Term>(nodes_.size() - 1);
 }
 
-Term Terms::fold(Term left, Term right) {
-  const std::uint64_t key = std::uint64_t{index(left)} << 32 | index(right);
+Term Terms::fold(Term left, Term right, Op op) {
+  const std::uint64_t key = std::uint64_t{index(left)} << 32 | index(right) << 1 | index(op);
   const auto [entry, is_new] = folds_.try_emplace(key, static_cast<Term>(nodes_.size()));
-  if (is_new) nodes_.emplace_back(Operands{left, right});
+  if (is_new) nodes_.emplace_back(Operands{left, right, op});
   return entry->second;
+}
+
+std::string Terms::association_of(Term term) const {
+  const auto* operands = std::get_if<Operands>(&nodes_[index(term)]);
+  if (operands == nullptr) return std::to_string(index(std::get<Origin>(nodes_[index(term)]).rank));
+  std::string text = association_of(operands->first);
+  if (operands->op == Op::same) text.pop_back();
+  return (operands->op == Op::same ? "" : "(") + text + ' ' + association_of(operands->second) + ')';
 }
 
 std::vector<Origin> Terms::inputs_of(Term term, std::size_t limit) const {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <unordered_map>
-#include <utility>
 #include <variant>
 #include <vector>
 
@@ -28,7 +28,13 @@ class Terms {
   /// A new value. Ask once for each origin.
   Term input(Origin origin);
 
-  Term fold(Term left, Term right);
+  /// Whether a fold goes on with the op that gave its left operand. An op on 16-bit floats rounds only once.
+  enum class Op : bool { another, same };
+
+  Term fold(Term left, Term right, Op op = Op::another);
+
+  /// The ranks of a term's inputs, with brackets round the operands of each op: "((0 1 2) (3 4))".
+  [[nodiscard]] std::string association_of(Term term) const;
 
   /// The inputs in a term from left to right, but no more than `limit`: a term can hold exponentially many.
   [[nodiscard]] std::vector<Origin> inputs_of(Term term, std::size_t limit) const;
@@ -37,7 +43,11 @@ class Terms {
   [[nodiscard]] std::vector<Origin> distinct_inputs_of(Term term) const;
 
  private:
-  using Operands = std::pair<Term, Term>;
+  struct Operands {
+    Term first;
+    Term second;
+    Op op;
+  };
 
   std::vector<std::variant<Origin, Operands>> nodes_;
   std::unordered_map<std::uint64_t, Term> folds_;

@@ -1,5 +1,5 @@
 add_executable(schedules_test
-  algorithms_test.cpp builder_test.cpp calls.cpp contracts_test.cpp fusion_property_test.cpp
+  algorithms_test.cpp associations_test.cpp builder_test.cpp calls.cpp contracts_test.cpp fusion_property_test.cpp
   hierarchy_test.cpp lowering_test.cpp plan_cache_test.cpp selected_plans_test.cpp selection_test.cpp traffic_test.cpp
   verifier_test.cpp)
 hnbc_configure(schedules_test)

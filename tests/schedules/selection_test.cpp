@@ -42,7 +42,11 @@ TEST(Selection, TakesAForcedAlgorithmJustIfItApplies) {
 
 TEST(Selection, EveryAlgorithmWinsSomewhere) {
   std::set<const Algorithm*> winners;
-  for (const Situation& situation : many_situations()) winners.insert(&select(situation, ""));
+  for (Situation situation : many_situations()) {
+    winners.insert(&select(situation, ""));
+    situation.association = Association::fixed;
+    if (is_reduction(situation.collective)) winners.insert(&select(situation, ""));
+  }
   for (const Algorithm& algorithm : algorithms()) EXPECT_TRUE(winners.contains(&algorithm)) << algorithm;
 }
 
