@@ -76,6 +76,11 @@ if(HNBC_SIMULATION)
   add_subdirectory(simulation)
 endif()
 
+option(HNBC_FUZZERS "Build the fuzzers (needs Clang and its libFuzzer)" OFF)
+if(HNBC_FUZZERS)
+  add_subdirectory(tests/fuzz)
+endif()
+
 if(BUILD_TESTING)
   enable_testing()
   include(cmake/MpiTest.cmake)

@@ -55,6 +55,10 @@ is_present() {
     libsimgrid-dev) has_header simgrid/s4u.hpp ;;
     libcli11-dev) has_header CLI/CLI.hpp ;;
     python3-*) dpkg-query --show --showformat='${Status}' "$1" 2>/dev/null | grep -q 'ok installed' ;;
+    libclang-rt-dev) compgen -G "$(clang++ -print-runtime-dir 2>/dev/null)/libclang_rt.fuzzer*.a" >/dev/null ;;
+    g++-aarch64-linux-gnu) has_command aarch64-linux-gnu-g++ ;;
+    graphviz) has_command dot ;;
+    libxml2-utils) has_command xmllint ;;
     lammps) has_command lmp ;;
     libopenmpi-dev) has_mpi openmpi ;;
     libmpich-dev) has_mpi mpich ;;
