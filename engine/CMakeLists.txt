@@ -1,14 +1,17 @@
+find_package(Threads REQUIRED)
+
 set(hot
   collectives/buffers.cpp collectives/operation.cpp collectives/ops.cpp collectives/persistent_request.cpp
   collectives/request.cpp collectives/to_mpi.cpp
-  binding.cpp communicators.cpp core.cpp engine.cpp errors.cpp mailroom.cpp progress.cpp progress_arrivals.cpp
+  binding.cpp callbacks.cpp communicators.cpp core.cpp engine.cpp errors.cpp mailroom.cpp progress.cpp
+  progress_arrivals.cpp
   progress_failure.cpp registry.cpp relay.cpp takeovers.cpp task_runner.cpp task_runner_laggards.cpp
   transport/message_link.cpp transport/messages.cpp transport/shared_memory.cpp transport/single_copy.cpp)
 set(cold
-  collectives/compile_call.cpp mpi_name.cpp neighbours.cpp report.cpp settings.cpp tuning_file.cpp typed_names.cpp
+  collectives/compile_call.cpp mpi_name.cpp neighbours.cpp progress_thread.cpp report.cpp settings.cpp tuning_file.cpp typed_names.cpp
   topology/host.cpp topology/machine.cpp topology/survey.cpp transport/arena.cpp)
 hnbc_layer(engine SOURCES ${hot} ${cold}
-  USES hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc ${CMAKE_DL_LIBS})
+  USES hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc Threads::Threads ${CMAKE_DL_LIBS})
 
 # Two units, since starting and waiting inline all that they can see.
 set_target_properties(hnbc_engine PROPERTIES UNITY_BUILD_MODE GROUP)

@@ -16,14 +16,21 @@ std::unique_ptr<Messages> messages_if_needed(MPI_Comm comm, const Topology& topo
   return std::make_unique<Messages>(comm, settings.chunk_bytes, cores_of(topology));
 }
 
+Settings overridden(Settings settings, const EngineOptions& options) {
+  if (options.progress != ProgressBy::setting)
+    settings.progress_thread = options.progress == ProgressBy::thread;
+  return settings;
+}
+
 }  // namespace
 
-Core::Core(MPI_Comm comm, Lock::Threads threads) : Core{OwnedComm::all_of(comm), threads} {
+Core::Core(MPI_Comm comm, Lock::Threads threads, const EngineOptions& options)
+    : Core{OwnedComm::all_of(comm), threads, options} {
   communicators.add_founding(comm);
 }
 
-Core::Core(OwnedComm&& own, Lock::Threads threads)
-    : Core{std::move(own), Settings::agree(own.get()), threads} {}
+Core::Core(OwnedComm&& own, Lock::Threads threads, const EngineOptions& options)
+    : Core{std::move(own), overridden(Settings::agree(own.get()), options), threads} {}
 
 Core::Core(OwnedComm&& own, Settings&& agreed, Lock::Threads threads)
     : Core{std::move(own), std::move(agreed), survey(own.get(), agreed), threads} {}
@@ -31,6 +38,7 @@ Core::Core(OwnedComm&& own, Settings&& agreed, Lock::Threads threads)
 Core::Core(OwnedComm&& own, Settings&& agreed, Survey&& found, Lock::Threads threads)
     : comm_{std::move(own)},
       idler_{found.topology.crowded},
+      thread_place_{found.thread_place},
       settings{std::move(agreed)},
       topology{std::move(found.topology)},
       cache_share{found.cache_share},
@@ -51,14 +59,55 @@ void Core::destroy(Core& core) noexcept { delete &core; }
   PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_->get(), &found, MPI_STATUS_IGNORE);
 }
 
+Engine::Polled Core::try_poll_and_call_back() noexcept {
+  if (!lock_.try_lock()) return {.worked = false, .pending = true};
+  bool worked = progress.pending() && progress.poll();
+  if (callbacks.any()) {
+    const Callbacks::Tried tried = callbacks.try_to_run();
+    if (!tried.locked) return {.worked = true, .pending = true};
+    worked |= tried.ran;
+  }
+  const Engine::Polled polled{.worked = worked, .pending = progress.pending() || callbacks.any()};
+  lock_.unlock();
+  return polled;
+}
+
+[[gnu::noinline]] bool Core::call_back(ScheduledRequest* awaited) noexcept {
+  // A callback may destroy the last handle.
+  ++references;
+  const bool ran = callbacks.run(awaited);
+  --references;
+  return ran;
+}
+
+void Core::start_thread() {
+  if (!settings.progress_thread) return;
+  if (!lock_.threaded()) {
+    throw Error{
+        Fault::setting,
+        "a progress thread calls MPI beside the program's threads: initialise MPI with "
+        "MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided), or leave out ProgressBy::thread "
+        "and HNBC_PROGRESS=thread"};
+  }
+  const Locked locked{*this};
+  thread_ = std::make_unique<ProgressThread>(thread_place_, [this] { return try_poll_and_call_back(); });
+}
+
+[[gnu::noinline]] void Core::hand_back_to_thread() noexcept {
+  thread_->set_attended(false);
+  if (progress.pending() || callbacks.any()) thread_->rouse();
+}
+
 Leftovers Core::close() {
+  if (thread_) thread_->stop();
   for (;;) {
     bool worked = false;
     {
       const Locked locked{*this};
-      if (!progress.pending() && !communicators.shaking_hands()) break;
+      if (!progress.pending() && !communicators.shaking_hands() && !callbacks.any()) break;
       progress.give_up_relays();
       worked = progress.poll();
+      worked |= call_back(nullptr);
     }
     after_poll(worked, Caller::waiting);
   }

@@ -4,12 +4,14 @@
 
 #include <optional>
 
+#include "engine/callbacks.hpp"
 #include "engine/communicators.hpp"
 #include "engine/idler.hpp"
 #include "engine/leftovers.hpp"
 #include "engine/lock.hpp"
 #include "engine/mpi_support.hpp"
 #include "engine/progress.hpp"
+#include "engine/progress_thread.hpp"
 #include "engine/report.hpp"
 #include "engine/settings.hpp"
 #include "hnbc/engine.hpp"
@@ -22,7 +24,7 @@ namespace hnbc::detail {
 class Core {
  public:
   /// Collective and blocking. The Engine holds the first reference.
-  Core(MPI_Comm comm, Lock::Threads threads);
+  Core(MPI_Comm comm, Lock::Threads threads, const EngineOptions& options);
 
   /// Holds the lock. The last one to let go of a core without references destroys it.
   class Locked {
@@ -50,14 +52,33 @@ class Core {
     return polled;
   }
 
+  /// The same for a caller that may run callbacks, which nothing inside a call to MPI may.
+  Engine::Polled try_poll_and_call_back() noexcept;
+  /// Under the lock, which it lets go of meanwhile. It answers whether it has run any.
+  bool call_back(ScheduledRequest* awaited) noexcept;
+  [[nodiscard]] bool lock_is_wanted() const { return lock_.wanted(); }
+
+  /// Starts the progress thread if the settings ask for one. Throws Error.
+  void start_thread();
+  [[nodiscard]] bool has_thread() const { return thread_ != nullptr; }
+  /// Under the lock, when there is new work.
+  void rouse_thread() noexcept {
+    if (thread_) [[unlikely]]
+      thread_->rouse();
+  }
+
   /// Called without the lock after a poll.
   void after_poll(bool worked, Caller caller) {
+    if (thread_ && caller == Caller::waiting) [[unlikely]]
+      thread_->set_attended(true);
     if (worked) return idler_.reset();
     idler_.idle(caller, [this] { help_others(); });
   }
 
   /// Called under the lock when a test or a wait has found its request ended.
   void after_end() {
+    if (thread_) [[unlikely]]
+      hand_back_to_thread();
     idler_.ended([this] { help_others(); });
   }
   void stay_attentive() { idler_.stay_attentive(); }
@@ -70,16 +91,19 @@ class Core {
   [[nodiscard]] MPI_Comm quiet_comm() const { return comm_->get(); }
 
  private:
-  Core(OwnedComm&& own, Lock::Threads threads);
+  Core(OwnedComm&& own, Lock::Threads threads, const EngineOptions& options);
   Core(OwnedComm&& own, Settings&& agreed, Lock::Threads threads);
   Core(OwnedComm&& own, Settings&& agreed, Survey&& found, Lock::Threads threads);
 
   [[gnu::cold, gnu::noinline]] static void destroy(Core& core) noexcept;
   void help_others();
+  void hand_back_to_thread() noexcept;
 
   std::optional<OwnedComm> comm_;
   Lock lock_;
   Idler idler_;
+  std::unique_ptr<ProgressThread> thread_;
+  ThreadPlace thread_place_;
 
  public:
   Settings settings;  ///< only `hnbc tune` changes them
@@ -96,6 +120,7 @@ class Core {
   std::vector<BlockShape> block_shapes;  ///< those of the call in hand
   Communicators communicators;
   Progress progress;
+  Callbacks callbacks{lock_, progress.due};
   Report report;
 };
 

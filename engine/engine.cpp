@@ -7,7 +7,9 @@
 
 namespace hnbc {
 
-Engine::Engine(MPI_Comm comm) try : core_{&detail::Registry::instance().open(comm)} {
+Engine::Engine(MPI_Comm comm, const EngineOptions& options) try
+    : Engine{detail::Registry::instance().open(comm, options)} {
+  core_->start_thread();
 } catch (...) {
   throw detail::current_error();
 }
@@ -23,6 +25,6 @@ Engine::~Engine() {
   }
 }
 
-Engine::Polled Engine::poll() { return core_ == nullptr ? Polled{} : core_->try_poll(); }
+Engine::Polled Engine::poll() { return core_ == nullptr ? Polled{} : core_->try_poll_and_call_back(); }
 
 }  // namespace hnbc

@@ -21,13 +21,20 @@ class Lock {
   [[nodiscard]] bool try_lock() noexcept {
     if (owner_.load(std::memory_order_relaxed) != nobody) return false;
     if (!threaded()) return owner_.store(the_only_thread, std::memory_order_relaxed), true;
-    pthread_t expected = nobody;
-    return owner_.compare_exchange_strong(expected, pthread_self(),
-                                          std::memory_order_acquire);  // pairs with unlock()
+    return !wanted() && take();
   }
+
+  /// Whether another thread waits for it. That one goes first, or a thread that polls in a loop would starve
+  /// it.
+  [[nodiscard]] bool wanted() const noexcept { return waiting_.load(std::memory_order_relaxed) != 0; }
 
   void lock() {
     if (!try_lock()) wait_for_lock();
+  }
+
+  /// For a thread that has just let go of it.
+  void lock_again() noexcept {
+    if (!try_lock()) queue_for_lock();
   }
 
   void unlock() noexcept { owner_.store(nobody, std::memory_order_release); }
@@ -40,10 +47,23 @@ class Lock {
     if (!threaded() || owner_.load(std::memory_order_relaxed) == pthread_self()) {
       throw Error{Fault::request, "called from inside an op, or by two threads without MPI_THREAD_MULTIPLE"};
     }
-    while (!try_lock()) sched_yield();
+    queue_for_lock();
+  }
+
+  [[gnu::cold, gnu::noinline]] void queue_for_lock() noexcept {
+    if (waiting_.fetch_add(1, std::memory_order_relaxed) != 0) sched_yield();
+    while (owner_.load(std::memory_order_relaxed) != nobody || !take()) sched_yield();
+    waiting_.fetch_sub(1, std::memory_order_relaxed);
+  }
+
+  bool take() noexcept {
+    pthread_t expected = nobody;
+    return owner_.compare_exchange_strong(expected, pthread_self(),
+                                          std::memory_order_acquire);  // pairs with unlock()
   }
 
   std::atomic<pthread_t> owner_{nobody};
+  std::atomic<int> waiting_{0};
   Threads threads_ = Threads::one_at_a_time;
 };
 

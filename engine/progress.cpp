@@ -155,10 +155,9 @@ void Progress::end_if_finished(ScheduledRequest& request) noexcept {
   by_name_.erase(request);
   request.unlink();
   request.mark_complete();
-  if (request.completion.call != nullptr) {
-    request.completion.call(request.completion.argument, request.error);
-    ScheduledRequest::destroy(request);
-  }
+  if (request.callback != nullptr) [[unlikely]]
+    due.push_back(request);
+  if (request.completion.call != nullptr) request.tell_and_destroy();
 }
 
 }  // namespace hnbc::detail

@@ -27,6 +27,9 @@ class Progress final : private Receiver {
 
   [[nodiscard]] bool pending() const { return !running_.empty() || !lingering_.empty(); }
 
+  /// Requests that have ended, and whose callbacks have yet to be called.
+  Queue<ScheduledRequest> due;
+
  private:
   bool accept(Fragment& fragment) override;
   Landing landing_for(const Envelope& envelope, std::size_t position) noexcept override;

@@ -19,6 +19,10 @@ int poll_from_mpi() {
   return mpi_must_not_yield || Registry::instance().poll_all() ? 1 : 0;
 }
 
+void refuse_in_callback(const char* done) {
+  if (Callbacks::running()) refuse(Fault::request, "inside a callback, an Engine cannot be ", done);
+}
+
 }  // namespace
 
 constinit Registry Registry::only;
@@ -36,7 +40,15 @@ Lock::Threads threads_allowed() {
   return level == MPI_THREAD_MULTIPLE ? Lock::Threads::many : Lock::Threads::one_at_a_time;
 }
 
-Core& Registry::open(MPI_Comm comm) {
+template <class Change>
+void Registry::change_cores(Change change) {
+  const auto paused = ProgressThread::pause_all();
+  const std::scoped_lock locked{lock_};
+  change();
+}
+
+Core& Registry::open(MPI_Comm comm, const EngineOptions& options) {
+  refuse_in_callback("made");
   const Lock::Threads threads = threads_allowed();
   if (comm == MPI_COMM_NULL) throw Error{Fault::communicator, "an Engine cannot be made on MPI_COMM_NULL"};
   if (cores_ == nullptr) attach_to_mpi(threads);
@@ -44,23 +56,18 @@ Core& Registry::open(MPI_Comm comm) {
 
   // Once a core exists MPI refers to it, so neither listing nor closing it may fail for lack of memory.
   leftovers_->reserve(leftovers_->size() + cores_->size() + 1);
-  std::unique_lock locked{lock_};
-  cores_->reserve(cores_->size() + 1);
-  locked.unlock();
+  change_cores([&] { cores_->reserve(cores_->size() + 1); });
 
-  auto* core = new Core{comm, threads};
-  locked.lock();
-  cores_->push_back(core);
+  auto* core = new Core{comm, threads, options};
+  change_cores([&] { cores_->push_back(core); });
   return *core;
 }
 
 void Registry::close(Core& core) {
   if (core.closed()) return;
+  refuse_in_callback("destroyed; this one stays open until MPI_Finalize");
   leftovers_->push_back(core.close());
-  {
-    const std::scoped_lock locked{lock_};
-    std::erase(*cores_, &core);
-  }
+  change_cores([&] { std::erase(*cores_, &core); });
   try {
     drain_leftovers();
   } catch (const std::bad_alloc&) {

@@ -20,11 +20,12 @@ class Registry {
   [[nodiscard]] static Registry& instance() { return only; }
 
   /// Collective and blocking.
-  [[nodiscard]] Core& open(MPI_Comm comm);
+  [[nodiscard]] Core& open(MPI_Comm comm, const EngineOptions& options);
   /// Does nothing if the core is closed.
   void close(Core& core);
 
-  /// It changes only while no other thread is in a call to hnbc.
+  /// It changes only while no other thread of the program's is in a call to hnbc, and no progress thread
+  /// polls.
   [[nodiscard]] std::span<Core* const> cores() const {
     return cores_ == nullptr ? std::span<Core* const>{} : *cores_;
   }
@@ -45,6 +46,8 @@ class Registry {
   static int on_finalize(MPI_Comm comm, int key, void* attribute, void* state);
   void attach_to_mpi(Lock::Threads threads);
   void drain_leftovers();
+  template <class Change>
+  void change_cores(Change change);
 
   /// Keeps the hook, which runs in any thread's MPI calls, off the list while it changes.
   Lock lock_;

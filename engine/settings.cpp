@@ -87,6 +87,12 @@ bool read_switch(const Variable& variable) {
   return false;
 }
 
+bool read_progress(const Variable& variable) {
+  if (!std::set<std::string>{"", "callers", "thread"}.contains(variable.value()))
+    variable.refuse("thread or callers");
+  return variable.value() == "thread";
+}
+
 Collectives read_collectives(const Variable& variable) {
   Collectives named;
   std::vector<std::string> words;
@@ -137,6 +143,8 @@ constexpr std::array setting_table{
     Setting{"HNBC_CHUNK_BYTES",
             [](const Variable& v, Settings& s) { s.chunk_bytes = read_chunk_bytes(v, s.chunk_bytes); },
             [](const Settings& s) { return std::to_string(s.chunk_bytes); }},
+    Setting{"HNBC_PROGRESS", [](const Variable& v, Settings& s) { s.progress_thread = read_progress(v); },
+            nullptr},
     Setting{"HNBC_REPORT", [](const Variable& v, Settings& s) { s.report = read_switch(v); }, nullptr},
 };
 

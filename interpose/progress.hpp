@@ -28,7 +28,7 @@ inline bool must_watch_other_threads(const Service& service) {
 /// Whether a collective may need polls before a call that blocks now has returned.
 inline bool may_need_polls() {
   const Service* service = library_polls ? nullptr : Service::running();
-  return service != nullptr && service->core != nullptr &&
+  return service != nullptr && service->core != nullptr && !service->core->has_thread() &&
          (service->tickets.any() || must_watch_other_threads(*service));
 }
 

@@ -37,6 +37,15 @@ void warn_of_hidden_profiler() {
   }
 }
 
+/// A program that knows nothing of the progress thread cannot ask for the level that it needs.
+bool needs_more_threads() noexcept {
+  try {
+    return detail::Settings::read(detail::this_environment()).progress_thread;
+  } catch (const std::exception&) {
+    return false;  // the service reads them again, and says what is wrong
+  }
+}
+
 template <class Init>
 int with_service(Init init) {
   stop_under_wrong_mpi();
@@ -116,9 +125,17 @@ int Service::raise(const Blame& blame, int error_class) {
 }  // namespace hnbc::interpose
 
 HNBC_DEFINE(MPI_Init, 2) {
-  return hnbc::interpose::with_service([&] { return HNBC_LIBRARY(MPI_Init)(HNBC_ARGUMENTS(2)); });
+  return hnbc::interpose::with_service([&] {
+    int provided = 0;
+    return hnbc::interpose::needs_more_threads()
+               ? HNBC_LIBRARY(MPI_Init_thread)(a0, a1, MPI_THREAD_MULTIPLE, &provided)
+               : HNBC_LIBRARY(MPI_Init)(a0, a1);
+  });
 }
 
 HNBC_DEFINE(MPI_Init_thread, 4) {
-  return hnbc::interpose::with_service([&] { return HNBC_LIBRARY(MPI_Init_thread)(HNBC_ARGUMENTS(4)); });
+  return hnbc::interpose::with_service([&] {
+    return HNBC_LIBRARY(MPI_Init_thread)(
+        a0, a1, hnbc::interpose::needs_more_threads() ? MPI_THREAD_MULTIPLE : a2, a3);
+  });
 }

@@ -11,8 +11,8 @@ namespace hnbc::detail {
 enum class ContextId : std::uint32_t {};
 
 /// One run of a collective on a communicator; the same on all its ranks. One-shot collectives count up
-/// in 63 bits, which never wrap. A persistent one has the top bit set, then the number that it got when
-/// it was made, then its start count.
+/// in 62 bits, which never wrap. A persistent or keyed one has one of the top two bits set, then the number
+/// that it got when it was made or its key, then a count of starts in 30 bits.
 enum class Serial : std::uint64_t {};
 
 struct Name {

@@ -55,7 +55,7 @@ class NameTable {
   /// Consecutive serials land in consecutive buckets, which keeps a long backlog in order in memory.
   Bucket& bucket_of(const Name& name) noexcept {
     const auto serial = static_cast<std::uint64_t>(name.serial);
-    return buckets_[(serial + ((serial >> 32) + static_cast<std::size_t>(name.context)) * 0x61c88647) &
+    return buckets_[(serial + ((serial >> 30) + static_cast<std::size_t>(name.context)) * 0x61c88647) &
                     mask_];
   }
 

@@ -7,6 +7,8 @@
 
 namespace hnbc::detail {
 
+struct Callback;
+
 /// The hook of anything that sits in at most one queue, and can leave it without knowing which.
 using QueueHook =
     boost::intrusive::list_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
@@ -33,6 +35,9 @@ class RequestBase : public QueueHook {
   std::optional<Error> error;
   /// Set when no handle refers to the request any more, so that the engine releases it.
   Completion completion;
+  /// The user's, until it has returned.
+  Callback* callback = nullptr;
+  bool error_seen = false;  ///< by a callback
 
  protected:
   RequestBase() noexcept {}  // NOLINT(modernize-use-equals-default): a default would zero `error`'s storage

@@ -73,6 +73,16 @@ class ScheduledRequest final : public CollectiveRequest {
     pool.free(&request, size);
   }
 
+  /// For one that has lost its handle: it is destroyed once it has ended and `told` that, which may be now.
+  void hand_to(const Completion& told) noexcept {
+    completion = told;
+    if (complete()) tell_and_destroy();
+  }
+  void tell_and_destroy() noexcept {
+    completion.call(completion.argument, error);
+    destroy(*this);
+  }
+
   [[nodiscard]] Holdings& holdings() { return holdings_; }
   [[nodiscard]] const Plan& plan() const { return *program->plan; }
   [[nodiscard]] std::span<TaskState> tasks() {

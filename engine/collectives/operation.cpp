@@ -47,6 +47,14 @@ bool enter_addresses(const CachedProgram& cached, const Memory& send, const Memo
   return reinterpret_cast<std::uintptr_t>(copy) - footprint.first_byte;
 }
 
+/// Answers whether that is all of this rank's.
+[[gnu::cold, gnu::noinline]] bool keep_buffers(const Call& call, const Part& part, Holdings& holdings) {
+  for (const Memory* memory : {&call.send, &call.receive}) {
+    if (memory->keeper != nullptr) holdings.make<std::shared_ptr<void>>(*memory->keeper);
+  }
+  return (!part.sends || call.send.keeper != nullptr) && (!part.receives || call.receive.keeper != nullptr);
+}
+
 }  // namespace
 
 Operation::Operation(Core& core, Communicator& communicator, const Call& call) : holdings{core.pool} {
@@ -73,6 +81,9 @@ Operation::Operation(Core& core, Communicator& communicator, const Call& call) :
     if (call.overlap == Overlap::refuse || !cached->send.whole) refuse_overlap();
     operands.input = copy_aside(operands.input, cached->send, holdings);
   }
+  borrows = !call.owns_value && (part.sends || part.receives);
+  if (call.send.keeper != nullptr || call.receive.keeper != nullptr) [[unlikely]]
+    borrows = !keep_buffers(call, part, holdings);
   if (call.owns_value) {
     const std::size_t bytes = cached->program->size;
     std::byte* values = holdings.allocate(2 * bytes);

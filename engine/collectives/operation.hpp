@@ -15,6 +15,7 @@ struct Operation {
   Holdings holdings;
   Operands operands;
   const CachedProgram* cached;  ///< the communicator's, until its next call
+  bool borrows;                 ///< a buffer that its holdings do not keep
 };
 
 /// Checks the addresses of a start's buffers, and enters them in `operands`.
@@ -55,6 +56,7 @@ ScheduledRequest& launch(Core& core, Communicator& communicator, Counter& serial
   serials.advance();
   core.progress.launch(request);
   Registry::instance().note_launch();
+  core.rouse_thread();
   if (core.settings.report) [[unlikely]]
     core.report.count(program, communicator, core.topology);
   ++core.references;

@@ -15,15 +15,16 @@ struct detail::Prepared {
       : communicator{&on},
         operation{core, on, call},
         cached{*operation.cached},
-        starts{open_channel(core, on)} {}
+        starts{open_channel(core, on, call.options.key)} {}
   Prepared(const Prepared&) = delete;
   Prepared& operator=(const Prepared&) = delete;
   ~Prepared() { communicator->serials.close(starts); }
 
   /// Starts may come in any order, so the handshake cannot be left to the first of them.
-  static Serials::Starts& open_channel(Core& core, Communicator& on) {
+  static Serials::Starts& open_channel(Core& core, Communicator& on, Key key) {
+    Serials::Starts* const keyed = key ? &on.serials.of(key) : nullptr;
     core.communicators.introduce(on);
-    return on.serials.open_channel();
+    return keyed != nullptr ? *keyed : on.serials.open_channel();
   }
 
   boost::intrusive_ptr<Communicator> communicator;

@@ -92,17 +92,11 @@ Ticket& issue_ticket() {
 MPI_Request Request::to_mpi() {
   if (!active_) return MPI_REQUEST_NULL;
   const detail::Core::Locked locked{*core_};
+  if (request_->callback != nullptr)
+    detail::refuse(Fault::request, "to_mpi()", " on a request that has a callback");
   Ticket& ticket = issue_ticket();
   MPI_Request handle = ticket.handle;
-  detail::ScheduledRequest& request = *std::exchange(request_, nullptr);
-  active_ = false;
-  --core_->references;
-  if (request.complete()) {
-    punch(&ticket, request.error);
-    detail::ScheduledRequest::destroy(request);
-  } else {
-    request.completion = {punch, &ticket};
-  }
+  let_go().hand_to({punch, &ticket});
   return handle;
 }
 

@@ -63,13 +63,29 @@ std::array<std::uint32_t, Placement::levels> homes_around(hwloc_obj_t innermost)
   return homes;
 }
 
+/// The first of the `free` processors in the smallest object around `from` that has one which `suits`.
+template <class Suits>
+hwloc_obj_t nearest_processor(hwloc_topology_t topology, hwloc_obj_t from, hwloc_const_bitmap_t free,
+                              Suits suits) {
+  for (hwloc_obj_t around = from; around != nullptr; around = around->parent) {
+    for (hwloc_obj_t processor = nullptr;
+         (processor = hwloc_get_next_obj_inside_cpuset_by_type(topology, around->cpuset, HWLOC_OBJ_PU,
+                                                               processor)) != nullptr;) {
+      if (hwloc_bitmap_isset(free, processor->os_index) != 0 && suits(processor)) return processor;
+    }
+  }
+  return nullptr;
+}
+
 }  // namespace
 
-Machine::Machine() : topology_{nullptr, hwloc_topology_destroy} {
+Machine::Machine(Detail detail) : topology_{nullptr, hwloc_topology_destroy} {
   hwloc_topology_t topology = nullptr;
   check_hwloc(hwloc_topology_init(&topology), "hwloc_topology_init");
   topology_.reset(topology);
   leave_out_the_unused(topology);
+  if (detail == Detail::cores)
+    hwloc_topology_set_type_filter(topology, HWLOC_OBJ_CORE, HWLOC_TYPE_FILTER_KEEP_ALL);
   check_hwloc(hwloc_topology_load(topology), "hwloc_topology_load");
 }
 
@@ -101,6 +117,45 @@ Placement Machine::placement_on(const Processors& processors) const {
     if (hwloc_obj_type_is_dcache(above->type) != 0) placement.cache_bytes = above->attr->cache.size;
   }
   return placement;
+}
+
+ThreadPlace Machine::place_thread(std::span<const Processors> ranks, std::size_t own) const {
+  hwloc_topology_t topology = topology_.get();
+  const auto has_room = [&](const Processors& rank) {
+    const auto sharers =
+        std::ranges::count_if(ranks, [&](const Processors& other) { return (rank & other).any(); });
+    return rank.count() >= 2 * static_cast<std::size_t>(sharers);
+  };
+  Processors taken;
+  for (const Processors& rank : ranks) taken |= rank;
+  const Bitmap free = bitmap_of(taken);
+  if (hwloc_bitmap_andnot(free.get(), hwloc_topology_get_allowed_cpuset(topology), free.get()) != 0)
+    throw std::bad_alloc{};
+
+  // All ranks work out the choices of those before them.
+  for (std::size_t rank = 0; rank <= own; ++rank) {
+    hwloc_obj_t home = hwloc_get_obj_covering_cpuset(topology, bitmap_of(ranks[rank]).get());
+    if (home == nullptr) continue;
+    hwloc_obj_t package = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_PACKAGE, home);
+    if (home->type == HWLOC_OBJ_PACKAGE) package = home;
+    const auto is_an_idle_core_nearby = [&](hwloc_obj_t processor) {
+      hwloc_obj_t core = hwloc_get_ancestor_obj_by_type(topology, HWLOC_OBJ_CORE, processor);
+      return (core == nullptr || hwloc_bitmap_isincluded(core->cpuset, free.get()) != 0) &&
+             (package == nullptr || hwloc_bitmap_isincluded(processor->cpuset, package->cpuset) != 0);
+    };
+    hwloc_obj_t chosen = nearest_processor(topology, home, free.get(), is_an_idle_core_nearby);
+    if (chosen == nullptr && !has_room(ranks[rank]))
+      chosen = nearest_processor(topology, home, free.get(), [](hwloc_obj_t /*any*/) { return true; });
+    if (chosen == nullptr) continue;
+    if (rank == own) return {chosen->os_index, true};
+    hwloc_bitmap_clr(free.get(), chosen->os_index);
+  }
+  return {std::nullopt, has_room(ranks[own])};
+}
+
+void Machine::bind_thread(unsigned processor) const noexcept {
+  hwloc_set_cpubind(topology_.get(), hwloc_get_pu_obj_by_os_index(topology_.get(), processor)->cpuset,
+                    HWLOC_CPUBIND_THREAD);
 }
 
 bool Machine::keep_near(const Processors& processors, std::span<std::byte> pages) const {

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 
 struct hwloc_topology;
@@ -31,17 +32,31 @@ struct Placement {
   }
 };
 
+/// Where a rank's progress thread is to run.
+struct ThreadPlace {
+  std::optional<unsigned> processor{};  ///< by default, wherever its rank may
+  bool spare = false;                   ///< whether no rank needs the processor that it gets there
+};
+
 /// What hwloc knows of this host, or of the one that HWLOC_SYNTHETIC or HWLOC_XMLFILE describes.
 class Machine {
  public:
+  /// Only place_thread() needs to know which processors are hardware threads of one core.
+  enum class Detail : bool { caches, cores };
+
   /// Throws Error if hwloc cannot read it.
-  Machine();
+  explicit Machine(Detail detail = Detail::caches);
   /// Read once for all engines.
   [[nodiscard]] static const Machine& shared();
 
   /// Where the calling thread may run. Throws Error.
   [[nodiscard]] Processors binding() const;
   [[nodiscard]] Placement placement_on(const Processors& processors) const;
+
+  /// For the `own`-th of a host's ranks, given where all of them may run. No two get the same processor.
+  [[nodiscard]] ThreadPlace place_thread(std::span<const Processors> ranks, std::size_t own) const;
+  /// Moves the calling thread. A refusal costs only speed.
+  void bind_thread(unsigned processor) const noexcept;
 
   /// Asks that the pages come from the NUMA nodes of these processors, whoever touches them first. Answers
   /// whether the system agreed. Nothing is asked if those are all nodes.

@@ -47,6 +47,13 @@ std::size_t cache_share_of(const Placement& own, const std::vector<Resident>& re
   return std::max<std::size_t>(own.cache_bytes / static_cast<std::size_t>(sharers), 1 << 20);
 }
 
+ThreadPlace thread_place_of(std::size_t own, const std::vector<Resident>& residents) {
+  std::vector<Processors> ranks(residents.size());
+  std::ranges::transform(residents, ranks.begin(),
+                         [](const Resident& resident) { return resident.placement.processors; });
+  return Machine{Machine::Detail::cores}.place_thread(ranks, own);
+}
+
 /// Puts each of `count` processes with the first group whose members it can all reach both ways, and
 /// gives each one's first member. `opened[a * count + b]` says whether a has mapped the arena of b.
 std::vector<std::size_t> group_by_reach(const std::vector<char>& opened, std::size_t count) {
@@ -123,6 +130,7 @@ Survey survey(MPI_Comm comm, const Settings& settings) {
 
   Survey result;
   result.cache_share = cache_share_of(self.placement, residents);
+  if (settings.progress_thread) result.thread_place = thread_place_of(me, residents);
   const Finding mine{residents[first[me]].peer, refusal, outnumber_processors(residents),
                      self.placement.homes};
   result.topology.inner_levels.resize(Placement::levels);

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/settings.hpp"
+#include "engine/topology/machine.hpp"
 #include "engine/transport/shared_memory.hpp"
 #include "schedules/hierarchy.hpp"
 
@@ -32,6 +33,7 @@ struct Survey {
   Topology topology;
   std::size_t cache_share = 0;                  ///< this process's bytes of its last-level cache
   std::unique_ptr<SharedMemory> shared_memory;  ///< null if this process is alone on its node
+  ThreadPlace thread_place;                     ///< only if the settings ask for a progress thread
 };
 
 /// Collective and blocking: finds out who is where, and maps the arenas of this process's node.

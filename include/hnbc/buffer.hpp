@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "hnbc/element.hpp"
+#include "hnbc/owned.hpp"
 
 namespace hnbc {
 
@@ -55,8 +56,9 @@ struct Memory {
   const void* address = nullptr;
   std::int64_t count = 0;
   const ItemType* item = nullptr;
-  MPI_Datatype type{};             ///< describes the items if `item` is null
-  const Tables* tables = nullptr;  ///< for the v and w collectives
+  MPI_Datatype type{};                            ///< describes the items if `item` is null
+  const Tables* tables = nullptr;                 ///< for the v and w collectives
+  const std::shared_ptr<void>* keeper = nullptr;  ///< of one that the request is to own
 };
 
 template <class B>
@@ -69,6 +71,11 @@ concept IsInPlace = std::same_as<std::remove_cvref_t<B>, InPlace>;
 template <class B>
 concept Items = std::ranges::contiguous_range<B> && std::ranges::sized_range<B> &&
     std::is_trivially_copyable_v<std::ranges::range_value_t<B>>;
+
+template <class B>
+inline constexpr bool is_owned = false;
+template <class Container>
+inline constexpr bool is_owned<Owned<Container>> = true;
 
 template <class B>
 inline constexpr bool is_blocks = false;
@@ -113,7 +120,9 @@ requires(!is_blocks<std::remove_cv_t<B>>) Memory memory_of(B& buffer) {
   } else if constexpr (Described<B>) {
     return {.address = buffer.address, .count = buffer.count, .type = buffer.type};
   } else if constexpr (Items<B>) {
-    return {address_of(buffer), std::ranges::ssize(buffer), &item_type<Item<B>>};
+    Memory memory{address_of(buffer), std::ranges::ssize(buffer), &item_type<Item<B>>};
+    if constexpr (is_owned<std::remove_cv_t<B>>) memory.keeper = &buffer.keeper();
+    return memory;
   } else {
     return {address_of(buffer), 1, &item_type<Item<B>>};
   }
@@ -121,7 +130,8 @@ requires(!is_blocks<std::remove_cv_t<B>>) Memory memory_of(B& buffer) {
 
 }  // namespace detail
 
-/// A contiguous range or single value of a trivially copyable type, a buffer(), or in_place. Not a temporary.
+/// A contiguous range or single value of a trivially copyable type, a buffer(), or in_place. Not a temporary,
+/// unless it is owned().
 template <class B>
 concept SendBuffer = detail::IsInPlace<B> || detail::Lasting<B>;
 

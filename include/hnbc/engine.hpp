@@ -2,9 +2,11 @@
 
 #include <mpi.h>
 
+#include <cstdint>
 #include <utility>
 
 #include "hnbc/export.hpp"
+#include "hnbc/key.hpp"
 
 namespace hnbc {
 
@@ -12,14 +14,25 @@ namespace detail {
 class Core;
 }
 
+/// What advances an engine's requests.
+enum class ProgressBy : std::uint8_t {
+  setting,  ///< whichever of the other two HNBC_PROGRESS names
+  callers,  ///< only the threads that test, wait or poll
+  thread,   ///< a thread of its own as well, which needs MPI_THREAD_MULTIPLE
+};
+
+struct EngineOptions {
+  ProgressBy progress = ProgressBy::setting;
+};
+
 /// Runs the collectives of every communicator whose processes all belong to the one that it was made on.
 ///
-/// Make and destroy engines while no other thread is in a call to hnbc. Anything else may be called by
-/// whichever threads may call MPI.
+/// Make and destroy engines while no other thread of the program's is in a call to hnbc, and not in a
+/// callback. Anything else may be called by whichever threads may call MPI.
 class HNBC_API Engine {
  public:
   /// Collective over `comm`, and blocking. It throws Error on all ranks if a setting is wrong on any.
-  explicit Engine(MPI_Comm comm);
+  explicit Engine(MPI_Comm comm, const EngineOptions& options = {});
   Engine(Engine&& other) noexcept : core_{std::exchange(other.core_, nullptr)} {}
   Engine& operator=(Engine&& other) noexcept {
     std::swap(core_, other.core_);
@@ -30,15 +43,18 @@ class HNBC_API Engine {
 
   struct Polled {
     bool worked;   ///< something advanced
-    bool pending;  ///< some request has yet to end
+    bool pending;  ///< some request has yet to end, or some callback to return
   };
 
-  /// Advances the pending requests by a bounded amount of work. It never waits, for a lock either.
+  /// Advances the pending requests by a bounded amount of work, and runs some of the callbacks that are due.
+  /// It never waits, for a lock either.
   Polled poll();
 
   [[nodiscard]] detail::Core* core() const noexcept { return core_; }
 
  private:
+  explicit Engine(detail::Core& core) noexcept : core_{&core} {}
+
   detail::Core* core_;
 };
 
@@ -46,6 +62,8 @@ class HNBC_API Engine {
 struct Options {
   /// By default, the oldest engine that covers the communicator.
   const Engine* engine = nullptr;
+  /// With one, the call meets the other ranks' calls with that key, whatever they have started before it.
+  Key key{};
 };
 
 }  // namespace hnbc

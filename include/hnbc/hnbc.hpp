@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hnbc/async.hpp"
 #include "hnbc/blocks.hpp"
 #include "hnbc/buffer.hpp"
 #include "hnbc/engine.hpp"

@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <chrono>
 #include <concepts>
 #include <cstddef>
 #include <optional>
@@ -9,6 +10,7 @@
 #include <utility>
 
 #include "hnbc/call.hpp"
+#include "hnbc/callback.hpp"
 #include "hnbc/export.hpp"
 
 namespace hnbc {
@@ -16,7 +18,11 @@ namespace hnbc {
 namespace detail {
 class ScheduledRequest;
 struct Prepared;
+enum class Caller : bool;
 struct Waiter;
+
+/// Whether a request's handle goes on referring to it once it has a callback.
+enum class Handle : bool { let_go, kept };
 }  // namespace detail
 
 /// What all kinds of request can do. One thread at a time may use a request.
@@ -30,6 +36,16 @@ class HNBC_API RequestHandle {
   [[nodiscard]] bool test();
   /// Tests until the request has ended.
   void wait();
+  /// Tests until then or for about that long, and answers like test().
+  [[nodiscard]] bool wait_for(std::chrono::duration<double> longest);
+
+  /// Has `callback(error)` called once when this active request has ended: by a later test, wait or poll of
+  /// its engine, or by the progress thread, and with no lock held. The request reports its end only after
+  /// that has returned, or inside it.
+  template <CompletionCallback F>
+  void on_complete(F callback) & {
+    attach(detail::callback_type<F>, std::addressof(callback), detail::Handle::kept);
+  }
 
  protected:
   RequestHandle() = default;
@@ -42,6 +58,7 @@ class HNBC_API RequestHandle {
     request_ = std::exchange(other.request_, nullptr);
     active_ = std::exchange(other.active_, false);
     keeps_result_ = other.keeps_result_;
+    borrows_ = other.borrows_;
     return *this;
   }
   /// Waits for an active request, and prints its error if it has one.
@@ -51,6 +68,11 @@ class HNBC_API RequestHandle {
   void reset() noexcept {
     if (request_ != nullptr) abandon();
   }
+  void attach(const detail::CallbackType& type, void* callable, detail::Handle handle);
+  /// Lets an active request go on without this handle.
+  void detach();
+  /// Under the engine's lock. The caller sees to it that the request is released.
+  detail::ScheduledRequest& let_go() noexcept;
   /// Waits, and gives the result of a call that owns its value.
   [[nodiscard]] const std::byte* result();
 
@@ -59,10 +81,13 @@ class HNBC_API RequestHandle {
   bool active_ = false;
   detail::ScheduledRequest* request_ = nullptr;
   bool keeps_result_ = false;
+  bool borrows_ = false;  ///< a buffer that it does not own
 
  private:
   friend struct detail::Waiter;
 
+  template <class OnEnd>
+  bool poll(detail::Caller caller, OnEnd on_end);
   void abandon() noexcept;
   void report_end();
   [[noreturn]] void report_failure();
@@ -74,6 +99,17 @@ class HNBC_API [[nodiscard]] Request : public RequestHandle {
   /// A request that is not active.
   Request() = default;
   explicit Request(const detail::Call& call) { start(call); }
+
+  using RequestHandle::on_complete;
+  /// The same, and nothing waits for the request. Its buffers must last until the callback is called.
+  template <CompletionCallback F>
+  void on_complete(F callback) && {
+    attach(detail::callback_type<F>, std::addressof(callback), detail::Handle::let_go);
+  }
+
+  /// Lets the collective go on with nothing waiting for it, and leaves this request not active. Unless it has
+  /// a callback, all its buffers must be owned(), and its error is printed.
+  using RequestHandle::detach;
 
   /// Hands the collective over to an MPI_Request, for MPI_Test, MPI_Wait and their any, all and some forms.
   /// It gives MPI_REQUEST_NULL if this request is not active, and leaves this one not active.
@@ -89,6 +125,17 @@ class [[nodiscard]] Future : public RequestHandle {
 
   /// Waits for the result. It can be called again.
   [[nodiscard]] T get() { return detail::load<T>(result()); }
+
+  /// As for a Request, with `callback(error, value)`. After an error the value's bytes are zero.
+  template <CompletionCallback<T> F>
+  void on_complete(F callback) & {
+    attach(detail::callback_type<F, T>, std::addressof(callback), detail::Handle::kept);
+  }
+  template <CompletionCallback<T> F>
+  void on_complete(F callback) && {
+    attach(detail::callback_type<F, T>, std::addressof(callback), detail::Handle::let_go);
+  }
+  using RequestHandle::detach;
 };
 
 /// A collective that can be started any number of times, one after the other.
@@ -133,6 +180,8 @@ struct HNBC_API Waiter {
   static bool advance(RequestHandle& request);
   /// One turn of a wait.
   static bool await(RequestHandle& request);
+  /// Whether it is active on an engine with a progress thread.
+  static bool ends_by_itself(const RequestHandle& request);
 };
 
 template <class R>
