@@ -89,7 +89,8 @@ class Binder {
                     .outlets = outlets_.take(),
                     .edges = edges_.take(),
                     .inlets = std::span<const InletId>{inlets_.take()},
-                    .successors = std::span{task.successors}};
+                    .successors = std::span{task.successors},
+                    .stages = program_.stages[index(task.completes)]};
     if (bytes > binding_.chunk_bytes / 2) consider_offers(bound);
     const BoundSource& source = bound.sources.front();
     if (bound.sources.size() == 1 && source.spot.relative.dense() && task.store &&

@@ -39,6 +39,7 @@ struct Shape {
   std::uint8_t op = Signature::no_predefined_op;
   bool commutative = true;
   bool in_place = false;
+  bool reproducible = false;
 
   friend bool operator==(const Shape&, const Shape&) = default;
 };

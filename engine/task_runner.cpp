@@ -134,7 +134,7 @@ inline void TaskRunner::move(TaskState& state, std::size_t bytes) {
   Place result;
   if (task.store != nullptr || folds) {
     result = task.store != nullptr ? request.place(*task.store, state.cursor) : Place::at(staging(bytes));
-    const Reduction reduction{request.program->kernel, request.op_state, task.unit};
+    const Reduction reduction{request.program->kernel, request.op_state, task.unit, task.stages};
     if (!folds && !task.inlets.empty() && result.dense() && operand(0).data() == result.data()) [[unlikely]] {
       // The link has landed them there.
     } else if (task.stores == Stores::streaming) [[unlikely]] {

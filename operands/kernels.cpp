@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "operands/scalar_ops.hpp"
+#include "operands/stages.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "operands/kernels.cpp"
@@ -209,6 +210,8 @@ void add_real_and_complex(KernelTable& table, Element real, Element complex) {
   add_arithmetic<T>(table, real);
   add_extremes<T>(table, real);
   table.add(Predefined::sum, complex, reduce<Sum, T>);
+  table.add(Predefined::average, real, reduce<Sum, T>);
+  table.add(Predefined::average, complex, reduce<Sum, T>);
   table.add(Predefined::product, complex, reduce<Product, Complex<T>>);
 }
 
@@ -262,6 +265,7 @@ KernelTable make_kernel_table() noexcept {
   using namespace ops;
   KernelTable table;
   HWY_DYNAMIC_DISPATCH(add_kernels)(table);
+  add_half_kernels(table);
   return table;
 }
 

@@ -9,7 +9,7 @@
 namespace hnbc::detail {
 
 inline constexpr std::size_t element_count = static_cast<std::size_t>(Element::double_double) + 1;
-inline constexpr std::size_t predefined_count = static_cast<std::size_t>(Predefined::maxloc) + 1;
+inline constexpr std::size_t predefined_count = static_cast<std::size_t>(Predefined::average) + 1;
 
 /// One instruction set's kernels.
 class KernelTable {
@@ -30,7 +30,8 @@ class KernelTable {
 /// The kernels of the best instruction set that Highway finds on this processor.
 [[nodiscard]] KernelTable make_kernel_table() noexcept;
 
-/// The kernel for this processor, or null if MPI does not define `op` on `element`.
+/// The kernel for this processor, or null if `op` is not defined on `element`. That of an average
+/// only adds; see find_stages().
 [[nodiscard]] inline Kernel find_kernel(Predefined op, Element element) noexcept {
   static const KernelTable table = make_kernel_table();
   return table.find(op, element);
@@ -60,6 +61,8 @@ inline constexpr auto element_facts = std::to_array<ElementFacts>({
     {"complex<long double>", 2 * sizeof(long double)},
     {"bool", 1},
     {"byte", 1},
+    {"f16", 2},
+    {"bf16", 2},
     {"INTEGER*16", 16},
     {"REAL*16", 16},
     {"COMPLEX*32", 32},
@@ -88,8 +91,8 @@ static_assert(element_facts.size() == element_count);
 
 [[nodiscard]] constexpr std::string_view name_of(Predefined op) noexcept {
   constexpr std::array<std::string_view, predefined_count> names{
-      "MPI_SUM",  "MPI_PROD", "MPI_MIN", "MPI_MAX",  "MPI_LAND",   "MPI_LOR",
-      "MPI_LXOR", "MPI_BAND", "MPI_BOR", "MPI_BXOR", "MPI_MINLOC", "MPI_MAXLOC"};
+      "MPI_SUM",  "MPI_PROD", "MPI_MIN",  "MPI_MAX",    "MPI_LAND",   "MPI_LOR",      "MPI_LXOR",
+      "MPI_BAND", "MPI_BOR",  "MPI_BXOR", "MPI_MINLOC", "MPI_MAXLOC", "hnbc::average"};
   return names[static_cast<std::size_t>(op)];
 }
 

@@ -1,5 +1,9 @@
 #include "operands/predefined_types.hpp"
 
+#if defined(OPEN_MPI)
+#include <mpi-ext.h>
+#endif
+
 #include <algorithm>
 #include <initializer_list>
 #include <limits>
@@ -68,6 +72,12 @@ Element named_element(MPI_Datatype type, std::size_t size) {
 #endif
 #ifdef MPI_LOGICAL8
   if (among({MPI_LOGICAL1, MPI_LOGICAL2, MPI_LOGICAL4, MPI_LOGICAL8})) return member_of(logicals, size);
+#endif
+#ifdef MPIX_C_FLOAT16
+  if (type == MPIX_C_FLOAT16) return member_of({float16}, size);
+#endif
+#ifdef MPI_REAL2
+  if (type == MPI_REAL2) return member_of({float16}, size);
 #endif
 #ifdef MPI_REAL8
   if (among({MPI_REAL4, MPI_REAL8})) return member_of(fortran_reals, size);

@@ -75,6 +75,7 @@ struct BoundTask {
   Row<BoundEdge> edges;
   Row<const InletId> inlets;
   Row<const TaskId> successors;
+  Stages* stages = nullptr;  ///< of its fold, if the op has any
   /// Whether it is a long, plain send or receive of a contiguous buffer, which its peers may finish alone.
   bool offers = false;
   Stores stores = Stores::ordinary;
@@ -103,6 +104,7 @@ struct Program {
   std::optional<Pool::Size> request_size;  ///< worked out by its first request
 
   Kernel kernel = nullptr;
+  std::array<Stages*, 3> stages{};  ///< by what a fold Completes
   std::size_t unit = 1;
   std::size_t size = 0;  ///< in bytes: the vector or the block, or else all that this rank has
   Signature signature;

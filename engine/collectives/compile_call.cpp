@@ -5,6 +5,7 @@
 #include <string>
 
 #include "engine/binding.hpp"
+#include "engine/collectives/arithmetic.hpp"
 #include "engine/collectives/buffers.hpp"
 #include "engine/collectives/ops.hpp"
 #include "operands/kernels.hpp"
@@ -30,7 +31,11 @@ class CallCompiler {
     if (part_.receives) cached.receive = receive_->footprint;
     if (call_.collective == Collective::barrier) use_tokens();
     if (send_ && receive_) check_alike();
-    if (description_.reduces && (send_ || receive_)) check_op(call_.op, shape_, any_buffer(), *program_);
+    if (description_.reduces && (send_ || receive_)) {
+      check_op(call_.op, shape_, any_buffer(), *program_);
+      add_stages(shape_, any_buffer(), communicator_, *program_);
+      association_ = association_for(shape_, any_buffer(), shape_.reproducible);
+    }
     bind();
     return cached;
   }
@@ -132,7 +137,8 @@ class CallCompiler {
                               .crowded = core_.topology.crowded,
                               .inter = communicator_.is_inter(),
                               .long_elements = fusion == Fusion::off,
-                              .hierarchy = communicator_.hierarchy()};
+                              .hierarchy = communicator_.hierarchy(),
+                              .association = association_};
     const Algorithm& algorithm =
         select(situation, core_.settings.algorithm, tuned_choice(core_.settings.tuning, situation));
     program_->signature = {number_of(algorithm), shape_.op, Element::opaque};
@@ -178,6 +184,7 @@ class CallCompiler {
   const ProgramPtr program_ = make_program(core_.pool);
   std::optional<Checked> send_;
   std::optional<Checked> receive_;
+  Association association_ = Association::any;
 };
 
 }  // namespace

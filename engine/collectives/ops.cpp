@@ -102,6 +102,9 @@ void check_op(const Op& op, const Shape& shape, const Checked& buffer, Program& 
     return;
   }
   const auto predefined = static_cast<Predefined>(shape.op);
+  if (predefined == Predefined::average &&
+      (shape.collective == Collective::scan || shape.collective == Collective::exscan))
+    refuse(Fault::op, "op hnbc::average", " is not defined for a scan: take the sum, and divide it");
   program.kernel = find_kernel(predefined, buffer.element);
   program.unit = packed_size(buffer.element);
   if (program.kernel == nullptr && buffer.item_bytes != 0) refuse_misfit(predefined, buffer.element);

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "hnbc/half.hpp"
+
 namespace hnbc::detail {
 
 /// The kinds of value that predefined ops work on.
@@ -26,6 +28,8 @@ enum class Element : std::uint8_t {
   complex_long_double,
   boolean,
   byte,
+  float16,
+  bfloat16,
   // Fortran's INTEGER*16, REAL*16, COMPLEX*32 and wide LOGICALs.
   int128,
   float128,
@@ -44,7 +48,7 @@ enum class Element : std::uint8_t {
   double_double,
 };
 
-/// MPI's predefined reductions.
+/// MPI's predefined reductions, and one of hnbc's own.
 enum class Predefined : std::uint8_t {
   sum,
   product,
@@ -58,6 +62,7 @@ enum class Predefined : std::uint8_t {
   bit_xor,
   minloc,
   maxloc,
+  average,
 };
 
 /// out[i] = left[i] op right[i] over `bytes` of packed elements. The pointers need no alignment, and
@@ -71,6 +76,10 @@ consteval Element element_of() {
     return boolean;
   } else if constexpr (std::is_same_v<T, std::byte>) {
     return byte;
+  } else if constexpr (std::is_same_v<T, f16>) {
+    return float16;
+  } else if constexpr (std::is_same_v<T, bf16>) {
+    return bfloat16;
   } else if constexpr (std::is_integral_v<T> && sizeof(T) <= 8) {
     if (std::is_signed_v<T>)
       return sizeof(T) == 1 ? int8 : sizeof(T) == 2 ? int16 : sizeof(T) == 4 ? int32 : int64;

@@ -34,6 +34,11 @@ struct Max {
 inline constexpr Min min;
 inline constexpr Max max;
 
+/// The sum divided by the number of ranks that gave an operand, on floating-point and complex types. It is
+/// not for scans.
+struct Average {};
+inline constexpr Average average;
+
 template <class F>
 struct Commutative {
   F function;
@@ -111,6 +116,7 @@ consteval std::optional<Predefined> predefined_of() {
   const auto is = []<template <class> class Functor>() {
     return std::same_as<F, Functor<void>> || std::same_as<F, Functor<T>>;
   };
+  if (std::same_as<F, Average>) return Predefined::average;
   if constexpr (!std::is_void_v<T>) {
     if (element_of<T>() == Element::opaque) return std::nullopt;
   }

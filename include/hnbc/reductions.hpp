@@ -1,7 +1,7 @@
 #pragma once
 
-// The collectives that fold. `op` is a standard functor, min, max, a predefined MPI_Op, a borrowed() one, or
-// any callable.
+// The collectives that fold. `op` is a standard functor, min, max, average, a predefined MPI_Op, a
+// borrowed() one, or any callable.
 // Each collective `x` has two forms: `ix` starts it, and `x_init` prepares it for PersistentRequest::start().
 
 #include <mpi.h>

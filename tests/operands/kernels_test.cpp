@@ -344,7 +344,12 @@ TEST(Kernels, ExistOnlyWhereMpiDefinesTheOp) {
   for (std::size_t i = 0; i < element_count * predefined_count; ++i) {
     const auto op = static_cast<Predefined>(i % predefined_count);
     const auto element = static_cast<Element>(i / predefined_count);
-    EXPECT_EQ(find_kernel(op, element) != nullptr, all_cases().contains({op, element}))
+    // The 16-bit floats have the ops of a float, and an average is for what has sums but is no integer.
+    const Element like =
+        element == Element::float16 || element == Element::bfloat16 ? Element::float32 : element;
+    const auto has = [&](Predefined some) { return all_cases().contains({some, like}); };
+    EXPECT_EQ(find_kernel(op, element) != nullptr,
+              op == Predefined::average ? has(sum) && !has(bit_or) : has(op))
         << name_of(op) << " on " << name_of(element);
   }
 }
