@@ -1,6 +1,6 @@
 find_package(benchmark REQUIRED)
 
-add_executable(hnbc_bench allreduce.cpp collectives.cpp drop_in.cpp engine.cpp harness.cpp situations.cpp)
+add_executable(hnbc_bench allreduce.cpp arithmetic.cpp collectives.cpp drop_in.cpp engine.cpp harness.cpp situations.cpp)
 hnbc_configure(hnbc_bench)
 target_link_libraries(hnbc_bench PRIVATE hnbc::hnbc benchmark::benchmark ${CMAKE_DL_LIBS})
 # drop_in.cpp stands before a function of Open MPI's.

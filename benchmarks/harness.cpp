@@ -151,6 +151,7 @@ int main(int argc, char** argv) {
     bench::add_drop_in_races();
   } else {
     bench::add_allreduce_races();
+    bench::add_arithmetic_races();
     bench::add_collective_races();
     bench::add_situation_races();
     bench::add_engine_races();

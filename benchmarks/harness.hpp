@@ -41,6 +41,7 @@ void start_and_wait(Start start) {
 
 // Each file of benchmarks registers its own.
 void add_allreduce_races();
+void add_arithmetic_races();
 void add_collective_races();
 void add_blocking_drop_in_races();
 void add_drop_in_races();

@@ -145,6 +145,8 @@ constexpr std::array setting_table{
             [](const Settings& s) { return std::to_string(s.chunk_bytes); }},
     Setting{"HNBC_PROGRESS", [](const Variable& v, Settings& s) { s.progress_thread = read_progress(v); },
             nullptr},
+    Setting{"HNBC_REPRODUCIBLE", [](const Variable& v, Settings& s) { s.reproducible = read_switch(v); },
+            [](const Settings& s) { return std::string{s.reproducible ? "1" : "0"}; }},
     Setting{"HNBC_REPORT", [](const Variable& v, Settings& s) { s.report = read_switch(v); }, nullptr},
 };
 

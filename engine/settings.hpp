@@ -32,6 +32,7 @@ struct Settings {
   std::size_t chunk_bytes = 64 << 10;  ///< HNBC_CHUNK_BYTES
   bool report = false;                 ///< HNBC_REPORT
   bool progress_thread = false;        ///< HNBC_PROGRESS
+  bool reproducible = false;           ///< HNBC_REPRODUCIBLE
   Collectives disabled;                ///< HNBC_DISABLE
   std::string tuning_file;             ///< HNBC_TUNING
   Tuning tuning;                       ///< what that holds

@@ -34,7 +34,8 @@ class CallCompiler {
     if (description_.reduces && (send_ || receive_)) {
       check_op(call_.op, shape_, any_buffer(), *program_);
       add_stages(shape_, any_buffer(), communicator_, *program_);
-      association_ = association_for(shape_, any_buffer(), shape_.reproducible);
+      association_ =
+          association_for(shape_, any_buffer(), shape_.reproducible || core_.settings.reproducible);
     }
     bind();
     return cached;

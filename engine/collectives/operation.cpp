@@ -64,6 +64,7 @@ Operation::Operation(Core& core, Communicator& communicator, const Call& call) :
   shape.collective = call.collective;
   shape.root = call.root;
   shape.in_place = part.in_place;
+  shape.reproducible = call.options.reproducible;
   if (part.sends) shape.send = shape_of(call.send, send_name, core.quiet_comm());
   if (part.receives) shape.receive = shape_of(call.receive, receive_name, core.quiet_comm());
   if (description.reduces && (part.sends || part.receives)) {

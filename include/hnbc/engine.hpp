@@ -64,6 +64,9 @@ struct Options {
   const Engine* engine = nullptr;
   /// With one, the call meets the other ranks' calls with that key, whatever they have started before it.
   Key key{};
+  /// Makes the bits of a reduction's result depend only on its operands and the number of ranks. All ranks
+  /// must say the same.
+  bool reproducible = false;
 };
 
 }  // namespace hnbc

@@ -6,6 +6,7 @@
 #include "hnbc/engine.hpp"
 #include "hnbc/error.hpp"
 #include "hnbc/exchanges.hpp"
+#include "hnbc/half.hpp"
 #include "hnbc/neighbors.hpp"
 #include "hnbc/op.hpp"
 #include "hnbc/reductions.hpp"

@@ -12,6 +12,8 @@ hnbc_collectives_program(collectives_test
   errors_test.cpp progress_test.cpp property_test.cpp results_test.cpp takeover_test.cpp)
 # For the table of algorithms, which the library does not export.
 target_link_libraries(collectives_test PRIVATE hnbc_schedules)
+hnbc_collectives_program(collectives_arithmetic_test arithmetic_test.cpp)
+target_link_libraries(collectives_arithmetic_test PRIVATE hnbc_schedules)
 hnbc_collectives_program(collectives_memory_test memory_test.cpp ../../support/heap.cpp)
 hnbc_collectives_program(collectives_sandbox_test sandbox_test.cpp)
 
@@ -28,6 +30,10 @@ else()
   hnbc_mpi_test(collectives_8 collectives_test RANKS 8 ARGS --gtest_filter=Property.*)
   # More peers than a pairwise alltoall serves at a time.
   hnbc_mpi_test(collectives_11 collectives_test RANKS 11 ARGS --gtest_filter=Property.*)
+  # Beyond 8 ranks, the fixed tree has a second level.
+  foreach(ranks 1 5 11)
+    hnbc_mpi_test(collectives_arithmetic_${ranks} collectives_arithmetic_test RANKS ${ranks})
+  endforeach()
   hnbc_mpi_test(collectives_memory_4 collectives_memory_test RANKS 4)
 
   # Ranks bound to the two sockets of a machine that hwloc makes up.
@@ -39,6 +45,7 @@ else()
   hnbc_collectives_program(collectives_jobs_test jobs_test.cpp)
   hnbc_mpi_test(collectives_jobs collectives_jobs_test RANKS 2)
 endif()
+hnbc_mpi_test(collectives_arithmetic_2 collectives_arithmetic_test RANKS 2)
 hnbc_mpi_test(collectives_memory_2 collectives_memory_test RANKS 2)
 hnbc_mpi_test(collectives_sandbox collectives_sandbox_test RANKS 2)
 
