@@ -5,6 +5,7 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <set>
+#include <tuple>
 
 #include "engine/typed_names.hpp"
 #include "hnbc/error.hpp"
@@ -20,7 +21,7 @@ constexpr std::size_t longest_file = 1 << 20;
 constexpr int deepest_nesting = 3;
 
 [[noreturn]] void refuse_file(const std::filesystem::path& file, const std::string& complaint) {
-  throw Error{Fault::setting, "the tuning file " + file.native() + complaint};
+  throw Error{Fault::setting, "the tuning file " + printable(file.native()) + complaint};
 }
 
 /// As JSON, so that nothing in it is taken for a part of the message.
@@ -95,21 +96,27 @@ TuningRule rule_of(const Entry& entry) {
 }
 
 Json parse_json(const std::string& text, const std::filesystem::path& file) {
-  std::vector<std::set<std::string>> keys;
+  if (text.find('\0') != std::string::npos)
+    refuse_file(file, " has a zero byte, as UTF-16 does, but must be text in UTF-8");
+  std::vector<std::set<std::string>> keys;  // by depth
   // The parser would keep the last of two equal keys. Anything too deep is refused later, as a wrong value.
   const auto watch = [&](int depth, Json::parse_event_t event, Json& parsed) {
     if (depth > 8 * deepest_nesting) refuse_file(file, " is nested too deeply to be one");
-    if (event == Json::parse_event_t::object_start) keys.emplace_back();
-    if (event == Json::parse_event_t::object_end) keys.pop_back();
-    if (event == Json::parse_event_t::key && !keys.back().insert(parsed.get<std::string>()).second)
+    if (event == Json::parse_event_t::object_start || event == Json::parse_event_t::array_start) {
+      keys.resize(depth);
+      keys.emplace_back();
+    }
+    if (event == Json::parse_event_t::key && !keys[depth - 1].insert(parsed.get<std::string>()).second)
       refuse_file(file, " has the key " + as_json(parsed) + " twice in one object");
-    return true;
+    return false;
   };
   try {
-    return Json::parse(text, watch, true, true);
+    // A watched pass keeps nothing, since at the end of each object it would go through all kept before it.
+    std::ignore = Json::parse(text, watch, true, true);
+    return Json::parse(text, nullptr, true, true);
   } catch (const Json::exception& error) {
     const std::string_view reason = error.what();
-    refuse_file(file, " is not JSON: " + std::string{reason.substr(reason.find("] ") + 2, 300)});
+    refuse_file(file, " is not JSON: " + printable(reason.substr(reason.find("] ") + 2, 300)));
   }
 }
 

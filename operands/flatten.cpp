@@ -173,13 +173,11 @@ class Flattener {
     MPI_Count extent = 0;
     check_mpi(PMPI_Type_size_x(type, &size), "MPI_Type_size_x");
     check_mpi(PMPI_Type_get_extent_x(type, &lower_bound, &extent), "MPI_Type_get_extent_x");
-    if (size < 0) throw Error{Fault::datatype, "the datatype's size does not fit in 63 bits"};
     FlatType flat{.map = {}, .extent = static_cast<Address>(extent)};
-    if (size == 0) return flat;
 
     TypeContents& arguments = contents_.emplace_back(type);
     if (is_predefined_combiner(arguments.combiner())) {
-      flat.map = predefined_type_map(type, size, arguments);
+      if (size != 0) flat.map = predefined_type_map(type, size, arguments);
     } else {
       Subtypes subtypes;
       for (MPI_Datatype subtype : arguments.types()) {
@@ -188,6 +186,9 @@ class Flattener {
       }
       flat.map = derived_type_map(arguments, subtypes);
     }
+    // MPI's own figure wraps, perhaps to zero.
+    if (!std::in_range<std::int64_t>(flat.map.pattern.bytes()))
+      throw Error{Fault::datatype, "the datatype's size does not fit in 63 bits"};
     if (std::cmp_not_equal(flat.map.pattern.bytes(), size)) {
       throw Error{Fault::datatype, "the datatype's constructors describe " +
                                        std::to_string(flat.map.pattern.bytes()) +

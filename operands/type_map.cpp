@@ -11,6 +11,8 @@ std::ptrdiff_t moved(std::ptrdiff_t position, Address distance) {
   return static_cast<std::ptrdiff_t>(static_cast<Address>(position) + distance);
 }
 
+TypeMap too_long() { return {.pattern = {.size = SIZE_MAX}, .summary = {}}; }
+
 Pattern list_of(std::vector<Pattern> parts) {
   std::size_t size = 0;
   for (Pattern& part : parts) {
@@ -71,6 +73,7 @@ TypeMap TypeMap::repeated(std::size_t count, Address stride) const {
   if (empty() || count == 0) return {};
   TypeMap result = *this;
   if (count == 1) return result;
+  if (pattern.bytes() > SIZE_MAX / count) return too_long();
 
   std::ptrdiff_t& far_end =
       static_cast<std::ptrdiff_t>(stride) < 0 ? result.summary.low : result.summary.high;
@@ -90,12 +93,14 @@ TypeMap TypeMap::repeated(std::size_t count, Address stride) const {
 
 void Concatenation::append(const TypeMap& next) {
   if (next.empty()) return;
+  bytes_ += std::min(next.pattern.bytes(), SIZE_MAX - bytes_);
   summary_ = parts_.empty() ? next.summary : joined(summary_, next.summary);
   if (parts_.empty() || !try_extend(parts_.back(), next.pattern)) parts_.push_back(next.pattern);
 }
 
 TypeMap Concatenation::finish() && {
   if (parts_.empty()) return {};
+  if (bytes_ == SIZE_MAX) return too_long();
   return {.pattern = parts_.size() == 1 ? parts_.front() : list_of(std::move(parts_)), .summary = summary_};
 }
 

@@ -36,6 +36,7 @@ struct Summary {
 };
 
 /// MPI's type map, with adjacent runs merged and regular ones folded into strides. The default is empty.
+/// One whose length would wrap has SIZE_MAX bytes, and nothing else about it holds.
 struct TypeMap {
   Pattern pattern;
   Summary summary;
@@ -57,6 +58,7 @@ class Concatenation {
  private:
   std::vector<Pattern> parts_;
   Summary summary_;
+  std::size_t bytes_ = 0;
 };
 
 }  // namespace hnbc::detail

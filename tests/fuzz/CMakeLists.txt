@@ -6,11 +6,11 @@ function(fuzzed_sources target folder)
   add_library(${target} OBJECT ${sources})
   hnbc_configure(${target})
   target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
-  target_compile_options(${target} PUBLIC ${sanitizers} -gline-tables-only -fno-omit-frame-pointer -ffunction-sections)
+  target_compile_options(${target} PUBLIC ${sanitizers} -gline-tables-only -fno-omit-frame-pointer)
   target_link_libraries(${target} PUBLIC MPI::MPI_CXX Boost::headers)
   # What a fuzzer never reaches may call the rest of the library, which is not there. Clang 14's sanitizers
   # cannot start in a position-independent program where the kernel has 32 random bits in its addresses.
-  target_link_options(${target} PUBLIC ${sanitizers} LINKER:--gc-sections -no-pie)
+  target_link_options(${target} PUBLIC ${sanitizers} LINKER:--unresolved-symbols=ignore-in-object-files -no-pie)
 endfunction()
 
 function(fuzzer name)

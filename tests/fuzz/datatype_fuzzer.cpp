@@ -76,7 +76,7 @@ void check(const DescribedType& type, FuzzedDataProvider& input) {
     return demand(type.is_too_long() && error.fault() == Fault::datatype,
                   "only a type that is too long is refused");
   }
-  demand(!type.is_too_long(), "a type of 2^63 bytes or more is refused");
+  demand(!type.is_too_long(), "a type that is too long is refused");
   demand(layout->size() == type.bytes() && layout->extent() == type.extent,
          "the size and the extent are right");
   demand((layout->element() != detail::Element::opaque) == (type.basics.size() == 1),
@@ -98,7 +98,10 @@ void check(const DescribedType& type, FuzzedDataProvider& input) {
 
 // NOLINTBEGIN(readability-identifier-naming)
 extern "C" int LLVMFuzzerInitialize(int* argc, char*** argv) {
+  // libFuzzer keeps a failing input only if it has the signals to itself.
+  setenv("OMPI_MCA_opal_signal", "", 1);
   MPI_Init(argc, argv);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
   return std::atexit([] { MPI_Finalize(); });
 }
 

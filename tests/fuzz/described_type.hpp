@@ -26,10 +26,15 @@ struct DescribedType {
   std::set<MPI_Datatype> basics{};
   std::size_t pieces = 1;  ///< about how many Open MPI keeps for it, which grows with each use of a subtype
   bool tame = true;        ///< no address in it comes near wrapping
-  MPI_Aint extent = 0;     ///< the one thing that is asked of MPI, since each library pads in its own way
+  MPI_Aint extent = 0;     ///< asked of MPI, since each library pads in its own way
 
   [[nodiscard]] std::uint64_t bytes() const { return static_cast<std::uint64_t>(size); }
-  [[nodiscard]] bool is_too_long() const { return size >= 0x1p63L; }
+  /// It has 2^63 bytes or more, or MPI has lost count of them, as Open MPI can from 2^31 items on.
+  [[nodiscard]] bool is_too_long() const {
+    MPI_Count known = 0;
+    MPI_Type_size_x(handle, &known);
+    return known != size;
+  }
   /// The same in a row of items.
   [[nodiscard]] std::uint64_t place_in_row(std::uint64_t byte) const {
     return byte / bytes() * extent + place_of(byte % bytes());
@@ -49,6 +54,11 @@ class TypeMaker {
   const DescribedType& next() {
     tame_ = true;
     DescribedType& type = derived_.emplace_back(construct());
+    // Open MPI refuses some, such as a darray of nothing.
+    if (type.handle == MPI_DATATYPE_NULL) {
+      type = basic(MPI_INT, sizeof(int));
+      MPI_Type_dup(MPI_INT, &type.handle);
+    }
     MPI_Aint lower_bound = 0;
     MPI_Type_get_extent(type.handle, &lower_bound, &type.extent);
     type.tame = tame_ && std::abs(static_cast<double>(type.extent)) < 0x1p40;

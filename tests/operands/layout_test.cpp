@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "../support/memory_cap.hpp"
 #include "../support/random_datatype.hpp"
 #include "fixture.hpp"
 #include "operands/flatten.hpp"
@@ -169,6 +170,28 @@ TEST_F(LayoutTest, NestingPastTheLimitIsRefused) {
   for (int level = 0; level < detail::max_type_depth; ++level) type = make(MPI_Type_contiguous, 1, type);
   EXPECT_EQ(layout_of(type).size(), sizeof(int));
   expect_error(Fault::datatype, "nested more than", [&] { layout_of(make(MPI_Type_contiguous, 1, type)); });
+}
+
+TEST_F(LayoutTest, NestingFarPastTheLimitIsRefusedInLittleMemory) {
+  MPI_Datatype type = MPI_INT;
+  for (int level = 0; level < 4 * detail::max_type_depth; ++level) type = make(MPI_Type_dup, type);
+  const MemoryCap cap{16 << 20};
+  expect_error(Fault::datatype, "nested more than 256", [&] { layout_of(type); });
+}
+
+TEST_F(LayoutTest, SizesFromTwoToThe63AreRefusedThoughMpiLetsThemWrap) {
+  // Its entries overlap, so that only the size is large.
+  const auto repeated = [this](int count, MPI_Datatype old) {
+    return make(MPI_Type_create_hvector, count, 1, 0, old);
+  };
+  MPI_Datatype quarter = repeated(1 << 30, repeated(1 << 30, MPI_INT));
+  const std::vector too_long{
+      repeated(2, quarter), repeated(4, quarter), repeated(5, quarter),
+      make_struct({{0, quarter}, {1, quarter}, {3, quarter}, {0, quarter}, {0, MPI_INT}})};
+  const MemoryCap cap{16 << 20};
+  EXPECT_EQ(layout_of(quarter).size(), std::size_t{1} << 62);
+  for (MPI_Datatype type : too_long)
+    expect_error(Fault::datatype, "does not fit in 63 bits", [&] { (void)detail::flatten(type); });
 }
 
 #if MPI_VERSION >= 4

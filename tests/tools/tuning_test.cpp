@@ -58,6 +58,8 @@ TEST(TuningFile, IsRefusedWithThePlaceAndTheCause) {
   for (const auto& [text, words] : std::initializer_list<std::pair<std::string, const char*>>{
            {"", "t.json is not JSON: parse error at line 1, column 1"},
            {"{\n  \"hnbc_tuning\": 1,\n}", "line 3, column 1"},
+           {"[\"\xe9\x1b", R"(last read: '\"\xe9)"},
+           {with_rules("") + '\0' + "more", "has a zero byte"},
            {"[1]", "t.json is [1], but must be an object"},
            {R"({"rules": []})", R"(lacks "hnbc_tuning")"},
            {R"({"hnbc_tuning": 2, "new": 0})", "has version 2, but this hnbc reads none newer than 1"},
