@@ -16,8 +16,6 @@
 namespace hnbc::bench {
 namespace {
 
-constexpr int rounds = 7;
-
 std::optional<Engine> engine;
 
 /// For each family and rival, its time over hnbc's in each cell.
@@ -50,6 +48,8 @@ class Silent final : public benchmark::BenchmarkReporter {
   void ReportRuns(const std::vector<Run>& /*runs*/) override {}
 };
 
+}  // namespace
+
 /// Google Benchmark must not choose the number of iterations, since each rank would choose its own.
 void add_once(const std::string& name, const std::function<void(benchmark::State&)>& body) {
   benchmark::RegisterBenchmark(name.c_str(), body)
@@ -57,8 +57,6 @@ void add_once(const std::string& name, const std::function<void(benchmark::State
       ->Iterations(1)
       ->Unit(benchmark::kNanosecond);
 }
-
-}  // namespace
 
 void add_race(const std::string& family, const std::string& cell, std::function<Job()> make_job,
               int operations) {
@@ -137,6 +135,8 @@ bool spans_hosts() {
 
 Engine& world_engine() { return *engine; }
 
+Engine engine_with_thread() { return Engine{MPI_COMM_WORLD, {.progress = ProgressBy::thread}}; }
+
 }  // namespace hnbc::bench
 
 int main(int argc, char** argv) {
@@ -155,6 +155,11 @@ int main(int argc, char** argv) {
     bench::add_collective_races();
     bench::add_situation_races();
     bench::add_engine_races();
+    bench::add_embedding_races();
+    if (granted == MPI_THREAD_MULTIPLE) {
+      bench::add_overlap_races();
+      bench::add_example_races();
+    }
   }
 
   benchmark::Initialize(&argc, argv);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <benchmark/benchmark.h>
 #include <mpi.h>
 
 #include <cstddef>
@@ -12,6 +13,11 @@
 #include "race.hpp"
 
 namespace hnbc::bench {
+
+inline constexpr int rounds = 7;
+
+/// Registers a body that sets its own time and counters, and loops over its state once.
+void add_once(const std::string& name, const std::function<void(benchmark::State&)>& body);
 
 /// Registers a race with Google Benchmark as `family/cell`. Its first contender is hnbc's, and gives the
 /// benchmark its time; the others appear as multiples of that. `operations` is how many one run makes.
@@ -27,6 +33,7 @@ void add_peak_memory(const std::string& cell, std::function<Job()> make_job);
 /// Collective the first time.
 [[nodiscard]] bool spans_hosts();
 [[nodiscard]] Engine& world_engine();
+[[nodiscard]] Engine engine_with_thread();
 
 /// Makes an MPI call that starts a request, and waits for that.
 template <class Start>
@@ -45,7 +52,10 @@ void add_arithmetic_races();
 void add_collective_races();
 void add_blocking_drop_in_races();
 void add_drop_in_races();
+void add_embedding_races();
 void add_engine_races();
+void add_example_races();
+void add_overlap_races();
 void add_situation_races();
 
 }  // namespace hnbc::bench

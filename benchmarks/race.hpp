@@ -36,6 +36,13 @@ struct Job {
 /// How many calls make a round of some milliseconds.
 inline int calls_for(std::size_t bytes) { return bytes > (4 << 20) ? 3 : bytes > (128 << 10) ? 15 : 100; }
 
+/// It reorders them.
+inline double median_of(std::vector<double>& values) {
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
 /// Times a job's contenders in turn, round after round, so that a drifting machine treats all alike.
 class Race {
  public:
@@ -66,12 +73,7 @@ class Race {
   [[nodiscard]] const std::vector<Contender>& contenders() const { return job_.contenders; }
 
   /// The median over all calls so far of the slowest rank's time, in seconds. All ranks get the same.
-  [[nodiscard]] double median(std::size_t contender) {
-    std::vector<double>& times = times_[contender];
-    const auto middle = times.begin() + static_cast<std::ptrdiff_t>(times.size() / 2);
-    std::nth_element(times.begin(), middle, times.end());
-    return *middle;
-  }
+  [[nodiscard]] double median(std::size_t contender) { return median_of(times_[contender]); }
 
  private:
   double time(const Contender& contender) {

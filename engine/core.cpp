@@ -90,7 +90,8 @@ void Core::start_thread() {
         "and HNBC_PROGRESS=thread"};
   }
   const Locked locked{*this};
-  thread_ = std::make_unique<ProgressThread>(thread_place_, [this] { return try_poll_and_call_back(); });
+  thread_ = std::make_unique<ProgressThread>(thread_place_,
+                                             [this] { return lock_.give_way(), try_poll_and_call_back(); });
 }
 
 [[gnu::noinline]] void Core::hand_back_to_thread() noexcept {

@@ -71,6 +71,7 @@ class Core {
   void after_poll(bool worked, Caller caller) {
     if (thread_ && caller == Caller::waiting) [[unlikely]]
       thread_->set_attended(true);
+    lock_.give_way();
     if (worked) return idler_.reset();
     idler_.idle(caller, [this] { help_others(); });
   }

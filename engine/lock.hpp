@@ -21,12 +21,17 @@ class Lock {
   [[nodiscard]] bool try_lock() noexcept {
     if (owner_.load(std::memory_order_relaxed) != nobody) return false;
     if (!threaded()) return owner_.store(the_only_thread, std::memory_order_relaxed), true;
-    return !wanted() && take();
+    return take();
   }
 
-  /// Whether another thread waits for it. That one goes first, or a thread that polls in a loop would starve
-  /// it.
+  /// Whether another thread waits for it.
   [[nodiscard]] bool wanted() const noexcept { return waiting_.load(std::memory_order_relaxed) != 0; }
+
+  /// For a thread that polls in a loop and has just let go of it, since that would starve the others.
+  void give_way() const noexcept {
+    if (wanted()) [[unlikely]]
+      sched_yield();
+  }
 
   void lock() {
     if (!try_lock()) wait_for_lock();
@@ -51,7 +56,7 @@ class Lock {
   }
 
   [[gnu::cold, gnu::noinline]] void queue_for_lock() noexcept {
-    if (waiting_.fetch_add(1, std::memory_order_relaxed) != 0) sched_yield();
+    waiting_.fetch_add(1, std::memory_order_relaxed);
     while (owner_.load(std::memory_order_relaxed) != nobody || !take()) sched_yield();
     waiting_.fetch_sub(1, std::memory_order_relaxed);
   }

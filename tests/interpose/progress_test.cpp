@@ -59,6 +59,18 @@ TEST_F(DropInProgress, InBlockingMessages) {
       send);
 }
 
+using DropInOwnThread = PairTest;
+
+TEST_F(DropInOwnThread, ACollectiveAdvancesWithNoCallThoughTheProgramAskedForNoThreads) {
+  MpiSum sum{1 << 20};
+  MPI_Request request = MPI_REQUEST_NULL;
+  with_late_rank(1, [&] { request = sum.start(); });
+  if (rank != 0) finish(request);
+  meet();
+  finish(request);
+  EXPECT_TRUE(sum.right());
+}
+
 TEST_F(DropInProgress, InExchanges) {
   int got = -1;
   expect_progress_in(

@@ -61,6 +61,32 @@ Sizes inner_levels(const Machine& machine, const std::vector<Processors>& bindin
   return sizes;
 }
 
+/// Each rank's progress thread: a processor, "own" if there is room where its rank runs, or else "shared".
+std::string thread_places(const std::string& description, const std::vector<Processors>& bindings) {
+  setenv("HWLOC_SYNTHETIC", description.c_str(), 1);
+  const Machine machine{Machine::Detail::cores};
+  unsetenv("HWLOC_SYNTHETIC");
+  std::string places;
+  for (std::size_t rank = 0; rank < bindings.size(); ++rank) {
+    const ThreadPlace place = machine.place_thread(bindings, rank);
+    places += place.processor ? std::to_string(*place.processor) : place.spare ? "own" : "shared";
+    places += ' ';
+  }
+  return places;
+}
+
+TEST(Machine, PutsAProgressThreadOnAnIdleCoreNearbyThenOnAHardwareThreadThenBesideItsRank) {
+  const std::string host = "pack:2 l3:2 core:2 pu:2";
+  EXPECT_EQ(thread_places(host, {processors(0, 2), processors(4, 2), processors(10, 2)}), "2 6 8 ");
+  // Its socket is full, and its own core has room.
+  EXPECT_EQ(thread_places(host, {processors(0, 2), processors(2, 2), processors(4, 2), processors(6, 2)}),
+            "own own own own ");
+  EXPECT_EQ(thread_places("core:2 pu:2", {processors(0), processors(2)}), "1 3 ");
+  EXPECT_EQ(thread_places("core:3 pu:1", one_rank_on_each(2)), "2 shared ");
+  EXPECT_EQ(thread_places("core:4 pu:1", std::vector(2, processors(0, 4))), "own own ");
+  EXPECT_EQ(thread_places("core:4 pu:1", std::vector(3, processors(0, 4))), "shared shared shared ");
+}
+
 TEST(Machine, GivesSocketsNumaNodesAndCachesInTheOrderInWhichTheyNest) {
   EXPECT_EQ(inner_levels(synthetic("pack:2 numa:4 l3:4 l2:8 core:1 pu:1"), one_rank_on_each(256)),
             (Sizes{{128, 128}, std::vector(8, 32U), std::vector(32, 8U)}));

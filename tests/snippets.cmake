@@ -1,0 +1,37 @@
+# Checks that each snippet which a page takes from an example is still in it. Such a snippet follows a line
+# <!-- examples/NAME -->, and has "// ..." where it leaves lines out.
+
+file(GLOB pages ${SOURCE}/README.md ${SOURCE}/docs/*.md)
+set(checked 0)
+
+# Spaces do not count, and neither do the characters that mean something in a CMake list.
+function(read_plainly file out)
+  file(READ ${file} text)
+  string(REGEX REPLACE "[ \n]+" "" text "${text}")
+  string(REPLACE ";" "," text "${text}")
+  string(REGEX REPLACE "[][\\]" "|" text "${text}")
+  set(${out} "${text}" PARENT_SCOPE)
+endfunction()
+
+foreach(page ${pages})
+  read_plainly(${page} text)
+  string(REPLACE "```cpp" "`" text "${text}")
+  string(REGEX MATCHALL "<!--examples/[a-z_.]+-->`[^`]*" snippets "${text}")
+  foreach(snippet ${snippets})
+    string(REGEX MATCH "^<!--(examples/[a-z_.]+)-->`(.*)" snippet "${snippet}")
+    set(example ${CMAKE_MATCH_1})
+    string(REPLACE "//..." ";" parts "${CMAKE_MATCH_2}")
+    read_plainly(${SOURCE}/${example} code)
+    foreach(part ${parts})
+      string(FIND "${code}" "${part}" at)
+      if(at EQUAL -1)
+        message(SEND_ERROR "${page} shows code that ${example} does not have: ${part}")
+      endif()
+    endforeach()
+    math(EXPR checked "${checked} + 1")
+  endforeach()
+endforeach()
+if(checked EQUAL 0)
+  message(FATAL_ERROR "found no snippets")
+endif()
+message(STATUS "${checked} snippets")
