@@ -14,7 +14,7 @@ namespace {
 const Error out_of_memory{Fault::no_memory, "no memory left"};
 
 std::string describe_call(const Signature& signature, std::size_t size) {
-  const Algorithm& algorithm = algorithms()[signature.algorithm];
+  const Algorithm& algorithm = algorithm_numbered(signature.algorithm);
   std::string text = std::string{name_of(algorithm.collective)} + " of " + std::to_string(size) + " bytes (";
   if (signature.op != Signature::no_predefined_op) {
     text.append(name_of(static_cast<Predefined>(signature.op)))
@@ -61,11 +61,6 @@ void refuse(Fault fault, std::string_view subject, std::string_view complaint) {
                                on_rank(request, request.communicator->self) + ", but " +
                                describe_call(theirs.signature, theirs.size) +
                                on_rank(request, theirs.sender)};
-}
-
-std::string_view reason_of(const Error& error) noexcept {
-  const std::string_view message = error.what();
-  return message.substr(message.find(' ') + 1);
 }
 
 std::string describe(const CollectiveRequest& request) {

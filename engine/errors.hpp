@@ -19,9 +19,6 @@ namespace hnbc::detail {
 [[nodiscard]] Error mismatch_error(const CollectiveRequest& request, const Label& theirs,
                                    std::size_t expected);
 
-/// The error's message, without the prefix that they all have.
-[[nodiscard]] std::string_view reason_of(const Error& error) noexcept;
-
 /// For example "allreduce of 800 bytes (ring) on rank 3".
 [[nodiscard]] std::string describe(const CollectiveRequest& request);
 

@@ -30,12 +30,18 @@ std::string_view name_of(Collective collective) {
                                                "neighbor_alltoallv",
                                                "neighbor_alltoallw"};
   static_assert(std::size(names) == collective_count);
+  if (collective == custom_collective) return "schedule";
   return index(collective) < collective_count ? names[index(collective)] : "unknown collective";
 }
 
 std::span<const Algorithm> algorithms() {
   static_assert(std::size(table::rows) < 256);
   return table::rows;
+}
+
+const Algorithm& algorithm_numbered(std::uint8_t number) {
+  static constexpr Algorithm custom{custom_collective, "custom", nullptr};
+  return number < custom_algorithm() ? table::rows[number] : custom;
 }
 
 }  // namespace hnbc::detail

@@ -13,6 +13,11 @@ struct Arguments;
 
 std::string_view name_of(Collective collective);
 
+/// Whether the collective has an op, so that its elements may be too large for fusion.
+constexpr bool is_reduction(Collective collective) {
+  return collective >= Collective::reduce && collective <= Collective::exscan;
+}
+
 /// The kinds of communicator on which an algorithm works.
 enum class Scope : std::uint8_t { intra, inter, both };
 
@@ -57,5 +62,11 @@ std::span<const Algorithm> algorithms();
 inline std::uint8_t number_of(const Algorithm& algorithm) {
   return static_cast<std::uint8_t>(&algorithm - algorithms().data());
 }
+
+/// The number that users' schedules have in the place of an algorithm's.
+inline std::uint8_t custom_algorithm() { return static_cast<std::uint8_t>(algorithms().size()); }
+
+/// The algorithm with that number, or a row without a function that stands for users' schedules.
+const Algorithm& algorithm_numbered(std::uint8_t number);
 
 }  // namespace hnbc::detail

@@ -47,14 +47,18 @@ class Builder {
   /// Holds the next step back until all steps so far are wholly done.
   void await_all() { await_steps(0, schedule_.steps.size()); }
 
+  /// The same for the steps from `first` up to `end`.
+  void await_steps(std::uint32_t first, std::uint32_t end);
+
+  /// For a caller who numbers the messages itself. The builder fills in the step's round and what it follows.
+  void add(Step step);
+
   Schedule finish() && { return std::move(schedule_); }
 
  private:
   using MessageCounts = std::unordered_map<Rank, std::uint32_t>;
 
   static Endpoint next_message(MessageCounts& counts, Rank peer) { return {peer, Ordinal{counts[peer]++}}; }
-  void add(Step step);
-  void await_steps(std::uint32_t first, std::uint32_t end);
 
   Schedule schedule_;
   Hazards hazards_;

@@ -7,9 +7,10 @@
 namespace hnbc::detail {
 namespace {
 
-Draft draft_of(const Step& step) {
-  if (step.kind == StepKind::recv) return {{{*step.write, step.peers.front()}}, step.write, {}, step.after};
-  Draft draft{{}, step.write, step.peers, step.after, step.completes};
+Draft draft_of(const Step& step, std::uint32_t number) {
+  if (step.kind == StepKind::recv)
+    return {{{*step.write, step.peers.front()}}, step.write, {}, step.after, number};
+  Draft draft{{}, step.write, step.peers, step.after, number};
   for (const Region& region : step.reads) draft.operands.push_back({region, std::nullopt});
   return draft;
 }
@@ -52,9 +53,9 @@ class Fuser {
   std::vector<Draft> run() && {
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       const Step& step = steps_[i];
-      Draft draft = draft_of(step);
+      Draft draft = draft_of(step, i);
       for (std::uint32_t& awaited : draft.after) awaited = results_[awaited].draft;
-      if (!draft.after.empty()) sealed_ = drafts_.size();
+      if (!draft.after.empty() || step.seals) sealed_ = drafts_.size();
       if (step.kind == StepKind::send && join_producer(step, draft)) {
         results_[i].draft = results_[step.dependencies.front().before].draft;
         continue;
@@ -132,7 +133,7 @@ std::vector<Draft> fuse(const Schedule& schedule, Fusion fusion) {
   if (fusion == Fusion::on) return Fuser{schedule.steps}.run();
   std::vector<Draft> drafts;
   drafts.reserve(schedule.steps.size());
-  for (const Step& step : schedule.steps) drafts.push_back(draft_of(step));
+  for (const Step& step : schedule.steps) drafts.push_back(draft_of(step, drafts.size()));
   return drafts;
 }
 

@@ -20,7 +20,7 @@ struct Draft {
   std::optional<Region> store;
   std::vector<Endpoint> receivers;
   std::vector<std::uint32_t> after;  ///< positions of earlier drafts, perhaps repeated
-  Completes completes = Completes::nothing;
+  std::uint32_t step = 0;            ///< the one that the others have joined
 };
 
 /// Gathers steps into drafts, in one pass. Run in order, the drafts compute what the steps do.

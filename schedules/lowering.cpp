@@ -49,13 +49,15 @@ void list_ports(const std::vector<Draft>& drafts, Plan& plan) {
   std::sort(plan.outlets.begin(), plan.outlets.end(), by_endpoint);
 }
 
-Task task_of(const Draft& draft, const Plan& plan) {
+Task task_of(const Draft& draft, const Step& step, const Plan& plan) {
   Task task;
   for (const auto& [region, message] : draft.operands) {
     task.sources.push_back({message ? find_port<InletId>(plan.inlets, *message) : std::nullopt, region});
   }
   task.store = draft.store;
-  task.completes = draft.completes;
+  task.completes = step.completes;
+  task.update = step.update;
+  task.step = draft.step;
   for (const Endpoint& receiver : draft.receivers) {
     task.outlets.push_back(*find_port<OutletId>(plan.outlets, receiver));
   }
@@ -109,7 +111,7 @@ Plan lower(const Schedule& schedule, Fusion fusion) {
   plan.scratch = compact_scratch(drafts, schedule.scratch_buffers);
   list_ports(drafts, plan);
   plan.tasks.reserve(drafts.size());
-  for (const Draft& draft : drafts) plan.tasks.push_back(task_of(draft, plan));
+  for (const Draft& draft : drafts) plan.tasks.push_back(task_of(draft, schedule.steps[draft.step], plan));
   add_edges(plan.tasks);
   add_successors(plan.tasks);
   plan.starters = starters_of(plan.tasks);

@@ -15,6 +15,8 @@ namespace hnbc::detail {
 enum class TaskId : std::uint32_t {};
 enum class InletId : std::uint32_t {};
 enum class OutletId : std::uint32_t {};
+/// One of the functions in a user's schedule.
+enum class UpdateId : std::uint32_t {};
 
 /// Counts the messages from one rank to another within a collective, in build order.
 enum class Ordinal : std::uint32_t {};
@@ -64,6 +66,8 @@ struct Task {
   std::vector<TaskId> after;       ///< earlier tasks that must be wholly done before this one moves at all
   std::vector<TaskId> successors;  ///< the tasks that have an edge to this one or come `after` it, each once
   Completes completes = Completes::nothing;
+  std::optional<UpdateId> update;  ///< if set, that function folds its two sources, and not the call's op
+  std::uint32_t step = 0;          ///< the one that the others were fused with; its op, if it has one
 };
 
 /// By Side, into how many near-equal blocks the call's single vector is cut. 1 where it has blocks of its

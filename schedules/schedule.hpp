@@ -21,6 +21,8 @@ struct Step {
   std::vector<Dependency> dependencies{};
   std::vector<std::uint32_t> after{};  ///< earlier steps that must be wholly done before this one moves
   Completes completes = Completes::nothing;
+  std::optional<UpdateId> update{};  ///< an op may have a function of its own
+  bool seals = false;                ///< neither it nor a later step fuses with an earlier one
 };
 
 /// One rank's part of a collective, as its algorithm wrote it.

@@ -33,4 +33,7 @@ enum class Collective : std::uint8_t {
 
 inline constexpr std::size_t collective_count = static_cast<std::size_t>(Collective::neighbor_alltoallw) + 1;
 
+/// Stands for a user's schedule, which is none of MPI's.
+inline constexpr auto custom_collective = static_cast<Collective>(collective_count);
+
 }  // namespace hnbc::detail

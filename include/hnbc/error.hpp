@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
 #include "hnbc/export.hpp"
 
@@ -37,4 +38,13 @@ class HNBC_API Error : public std::runtime_error {
   Fault fault_;
 };
 
+namespace detail {
+
+/// The error's message, without the prefix that they all have.
+[[nodiscard]] inline std::string_view reason_of(const Error& error) noexcept {
+  const std::string_view message = error.what();
+  return message.substr(message.find(' ') + 1);
+}
+
+}  // namespace detail
 }  // namespace hnbc

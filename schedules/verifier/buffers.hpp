@@ -44,6 +44,7 @@ struct Buffers {
   Pieces split = uncut;
   std::optional<Side> read_only = Side::input;
   bool overlapping = false;  ///< the output lies somewhere in the input
+  bool all_defined = false;  ///< what lies beside `data` in the two buffers may be read too
 
   [[nodiscard]] const SideShape& shape(Side side) const { return side == Side::input ? input : output; }
 

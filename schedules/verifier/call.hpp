@@ -39,11 +39,6 @@ constexpr bool has_root(Collective collective) {
 
 constexpr bool has_neighbours(Collective collective) { return collective >= Collective::neighbor_allgather; }
 
-/// Whether the collective has an op, so that its elements may be too large for fusion.
-constexpr bool is_reduction(Collective collective) {
-  return collective >= Collective::reduce && collective <= Collective::exscan;
-}
-
 constexpr bool works_across_groups(Collective collective) {
   return collective != Collective::scan && collective != Collective::exscan && !has_neighbours(collective);
 }

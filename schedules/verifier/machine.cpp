@@ -76,11 +76,20 @@ class Machine {
       process.tasks.push_back({.length = cells_in(rank, task.sources.front().region)});
     process.inlets.resize(plan.inlets.size());
 
+    if (const Buffers& own = buffers_[index(rank)]; own.all_defined) {
+      const Term unrelated = unrelated_term(rank);
+      for (const Side side : {Side::input, Side::output}) {
+        for (Cell& cell : cells_of(rank, blocks_of(side, own.shape(side).blocks()))) cell.value = unrelated;
+      }
+    }
     const std::span<Cell> input = cells_of(rank, buffers_[index(rank)].data);
     for (std::uint32_t i = 0; i < input.size(); ++i) {
       input[i].value = terms_.input({rank, i / model_.cells_per_piece, i % model_.cells_per_piece});
     }
   }
+
+  /// A value that is no cell of any rank's data.
+  Term unrelated_term(Rank rank) { return terms_.input({rank, UINT32_MAX, unrelated_terms_++}); }
 
   void connect_outlets(Rank rank) {
     for (const Port& outlet : plans_[index(rank)].outlets) {
@@ -171,6 +180,7 @@ class Machine {
     for (std::size_t i = 1; i < task.sources.size(); ++i)
       result =
           terms_.fold(result, read(actor, task.sources[i]), i == 1 ? Terms::Op::another : Terms::Op::same);
+    if (task.update) result = unrelated_term(actor.rank);
     if (model_.on_fold && task.sources.size() > 1) model_.on_fold(actor.rank, task, terms_, result);
     if (task.store) cells_of(actor.rank, *task.store)[progress(actor).cursor] = {result, actor.task};
     for (const OutletId outlet : task.outlets) message_at(actor.rank, outlet).cells.push_back(result);
@@ -195,14 +205,18 @@ class Machine {
     // The queue is empty, so its flags are free to mark the way.
     while (!std::exchange(progress(actor).queued, true)) actor = *awaited_by(actor);
     const Actor awaited = *awaited_by(actor);
-    reject(Fault::deadlock, {actor.rank, actor.task}, "deadlock: at cell ", progress(actor).cursor,
-           " it waits for ", awaited.task, " of ", awaited.rank, ", which in the end waits for it");
+    Rejection rejection =
+        rejection_of(Fault::deadlock, {actor.rank, actor.task}, "deadlock: at cell ", progress(actor).cursor,
+                     " it waits for ", awaited.task, " of ", awaited.rank, ", which in the end waits for it");
+    rejection.awaited = {awaited.rank, awaited.task};
+    throw std::move(rejection);
   }
 
   std::span<const Plan> plans_;
   std::span<const Buffers> buffers_;
   const Model& model_;
   Terms terms_;
+  std::uint32_t unrelated_terms_ = 0;
   std::vector<Process> processes_;
   std::queue<Actor> queue_;
 };

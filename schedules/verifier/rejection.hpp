@@ -41,6 +41,8 @@ class Rejection : public std::runtime_error {
   [[nodiscard]] Fault fault() const { return fault_; }
   [[nodiscard]] Site site() const { return site_; }
 
+  std::optional<Site> awaited;  ///< in a deadlock, the task that it waits for
+
  private:
   Fault fault_;
   Site site_;
@@ -51,12 +53,17 @@ std::ostream& operator<<(std::ostream& out, TaskId task);
 std::ostream& operator<<(std::ostream& out, Ordinal ordinal);
 std::ostream& operator<<(std::ostream& out, const Region& region);
 
-/// Throws a Rejection whose cause is the given words, strung together.
+/// A Rejection whose cause is the given words, strung together.
 template <class... Words>
-[[noreturn]] void reject(Fault fault, Site site, const Words&... words) {
+Rejection rejection_of(Fault fault, Site site, const Words&... words) {
   std::ostringstream cause;
   (cause << ... << words);
-  throw Rejection{fault, site, cause.str()};
+  return {fault, site, cause.str()};
+}
+
+template <class... Words>
+[[noreturn]] void reject(Fault fault, Site site, const Words&... words) {
+  throw rejection_of(fault, site, words...);
 }
 
 }  // namespace hnbc::detail::inline verifier

@@ -1,0 +1,279 @@
+// The built-in collectives as steps of a user's schedule. Each is written out by its row of the table of
+// algorithms, as for a communicator of just its members, and then moved onto the user's ranks and regions.
+
+#include <array>
+#include <boost/container_hash/hash.hpp>
+#include <memory>
+#include <string>
+
+#include "hnbc/builder.hpp"
+#include "schedules/block_lengths.hpp"
+#include "schedules/custom/recorder.hpp"
+#include "schedules/problem.hpp"
+
+namespace hnbc {
+namespace detail {
+namespace {
+
+HierarchyPtr hierarchy_among(const Hierarchy& all, const Group& members) {
+  std::vector<Homes> levels(all.last_level(), Homes(members.size()));
+  for (std::uint32_t level = 0; level < levels.size(); ++level) {
+    for (std::uint32_t member = 0; member < members.size(); ++member)
+      levels[level][member] = all.domain_of(members[member], level).number;
+  }
+  return std::make_shared<const Hierarchy>(levels);
+}
+
+/// One call of a collective within a schedule.
+class InnerCall {
+ public:
+  InnerCall(Recorder& recorder, const Via& via, std::optional<int> root)
+      : recorder_{recorder}, via_{via}, members_{members_of(recorder, via)} {
+    if (!members_.has_self()) throw Error{hnbc::Fault::argument, "this rank is not in the group"};
+    if (!root) return;
+    const std::optional<std::uint32_t> position =
+        members_.position_of(recorder.rank_of(*root, hnbc::Fault::root));
+    if (!position)
+      throw Error{hnbc::Fault::root, "the root, rank " + std::to_string(*root) + ", is not in the group"};
+    root_ = Rank{*position};
+    is_at_root_ = *position == members_.self();
+  }
+
+  void bcast(const hnbc::Region& data) {
+    const Stretch vector = recorder_.stretch_of(data);
+    write(Collective::bcast, {{{vector}, {vector}}}, Placement::apart);
+  }
+
+  /// reduce, allreduce, scan or exscan.
+  void fold(Collective collective, const hnbc::Region& input, const hnbc::Region& output) {
+    recorder_.require_op();
+    if (recorder_.setting.op == OpKind::average &&
+        (collective == Collective::scan || collective == Collective::exscan))
+      throw Error{hnbc::Fault::op, "hnbc::average is not defined for a scan"};
+    const Stretch from = recorder_.stretch_of(input);
+    const Stretch into = is_at_root_ ? recorder_.stretch_of(output) : absent(from.count);
+    write(collective, {{{from}, {into}}}, placement_of(from, from, into, "the output"));
+  }
+
+  void reduce_scatter(const hnbc::Region& whole, const hnbc::Region& part) {
+    recorder_.require_op();
+    const Stretch from = recorder_.stretch_of(whole);
+    const Stretch into = recorder_.stretch_of(part);
+    placement_of(from, own_part(from), into, "this rank's part");
+    // MPI's way to do this in place is another. Here a member's own operand just is where its result goes.
+    write(is_even(from) ? Collective::reduce_scatter_block : Collective::reduce_scatter,
+          {{{from, members_.size()}, {into, 1}}}, Placement::apart);
+  }
+
+  void allgather(const hnbc::Region& part, const hnbc::Region& whole) {
+    const Stretch into = recorder_.stretch_of(whole);
+    collect(is_even(into) ? Collective::allgather : Collective::allgatherv, recorder_.stretch_of(part), into);
+  }
+
+  void gather(const hnbc::Region& part, const hnbc::Region& whole) {
+    const Stretch from = recorder_.stretch_of(part);
+    collect(Collective::gather, from, whole_of_root(whole, from));
+  }
+
+  void scatter(const hnbc::Region& whole, const hnbc::Region& part) {
+    const Stretch into = recorder_.stretch_of(part);
+    const Stretch from = whole_of_root(whole, into);
+    write(Collective::scatter, {{{from, members_.size()}, {into, 1}}},
+          placement_of(from, own_part(from), into, "this rank's part"));
+  }
+
+  void alltoall(const hnbc::Region& input, const hnbc::Region& output) {
+    const Stretch from = evenly_cut(input);
+    const Stretch into = recorder_.stretch_of(output);
+    write(Collective::alltoall, {{{from, members_.size()}, {into, members_.size()}}},
+          placement_of(from, from, into, "the output"));
+  }
+
+ private:
+  enum class Placement : bool { apart, in_place };
+
+  /// What one side of the algorithm's call stands for.
+  struct Cut {
+    Stretch items;
+    std::optional<std::uint32_t> blocks{};  ///< none for a vector, which the algorithm cuts as it likes
+  };
+
+  static Group members_of(const Recorder& recorder, const Via& via) {
+    if (via.group) return {recorder.members_of(*via.group), recorder.setting.self};
+    return {recorder.setting.situation.ranks, recorder.setting.self};
+  }
+
+  /// For a side that this rank lacks. Its lengths may shape scratch, but no step touches it.
+  Stretch absent(std::size_t count) { return {recorder_.new_buffer(), 0, count}; }
+
+  [[nodiscard]] bool is_even(const Stretch& whole) const { return whole.count % members_.size() == 0; }
+
+  [[nodiscard]] Stretch own_part(const Stretch& whole) const {
+    const BlockLengths parts{members_.size(), whole.count, 1};
+    return {whole.buffer, whole.first + parts.between(0, members_.self()), parts.of({members_.self(), 1})};
+  }
+
+  [[nodiscard]] Stretch evenly_cut(const hnbc::Region& region) const {
+    const Stretch whole = recorder_.stretch_of(region);
+    if (is_even(whole)) return whole;
+    throw Error{hnbc::Fault::count,
+                text_of(whole) + " does not make " + std::to_string(members_.size()) + " equal parts"};
+  }
+
+  Stretch whole_of_root(const hnbc::Region& whole, const Stretch& part) {
+    return is_at_root_ ? evenly_cut(whole) : absent(part.count * members_.size());
+  }
+
+  /// `other` must be as long as `match`, which lies in `whole`, and either be that or lie outside `whole`.
+  static Placement placement_of(const Stretch& whole, const Stretch& match, const Stretch& other,
+                                const char* role) {
+    if (other.count != match.count) {
+      throw Error{hnbc::Fault::count, text_of(other) + " has " + count_of_items(other.count) + ", but " +
+                                          role + " must have " + std::to_string(match.count)};
+    }
+    if (other == match) return Placement::in_place;
+    if (!other.overlaps(whole)) return Placement::apart;
+    throw Error{hnbc::Fault::buffer, text_of(other) + " overlaps " + text_of(whole) +
+                                         ", but in place it must be " + text_of(match)};
+  }
+
+  void collect(Collective collective, const Stretch& part, const Stretch& whole) {
+    write(collective, {{{part, 1}, {whole, members_.size()}}},
+          placement_of(whole, own_part(whole), part, "this rank's part"));
+  }
+
+  [[nodiscard]] Situation situation_of(Collective collective, std::size_t bytes) const {
+    Situation situation = recorder_.setting.situation;
+    situation.collective = collective;
+    situation.ranks = members_.size();
+    situation.bytes = bytes;
+    if (!is_reduction(collective)) {
+      situation.commutative = true;
+      situation.long_elements = false;
+      situation.association = Association::any;
+    }
+    if (via_.group) situation.hierarchy = hierarchy_among(*situation.hierarchy, members_);
+    situation.one_node = situation.hierarchy->nodes() == 1;
+    return situation;
+  }
+
+  [[nodiscard]] const Algorithm& algorithm_for(const Situation& situation) const {
+    if (via_.algorithm.empty()) return recorder_.setting.select(situation);
+    std::string names;
+    for (const Algorithm& algorithm : algorithms()) {
+      if (!applies(algorithm, situation)) continue;
+      if (algorithm.name == via_.algorithm) return algorithm;
+      names.append(names.empty() ? "" : ", ").append(algorithm.name);
+    }
+    throw Error{hnbc::Fault::argument, "there is no " + std::string{name_of(situation.collective)} +
+                                           " algorithm \"" + std::string{via_.algorithm} + "\"" +
+                                           (is_reduction(situation.collective) ? " for this op" : "") +
+                                           "; there are " + names};
+  }
+
+  void write(Collective collective, const std::array<Cut, 2>& sides, Placement placement) {
+    const Cut& longer = sides[1].blocks > sides[0].blocks ? sides[1] : sides[0];
+    const Situation situation = situation_of(
+        collective, longer.items.count * recorder_.setting.item_bytes / longer.blocks.value_or(1));
+    const Algorithm& algorithm = algorithm_for(situation);
+    Schedule schedule =
+        schedule_of({.algorithm = &algorithm,
+                     .self = Rank{members_.self()},
+                     .ranks = members_.size(),
+                     .root = root_,
+                     .in_place = placement == Placement::in_place,
+                     .fusion = situation.long_elements ? Fusion::off : Fusion::on,
+                     .hierarchy = hierarchy_for(algorithm, situation.hierarchy, situation.commutative)});
+    for (Step& step : schedule.steps) {
+      for (Endpoint& end : step.peers) end.peer = members_[index(end.peer)];
+    }
+
+    std::vector<BufferId> buffers{sides[0].items.buffer, sides[1].items.buffer};
+    for (std::uint32_t i = 0; i < schedule.scratch_buffers; ++i) buffers.push_back(recorder_.new_buffer());
+    const auto place = [&, split = schedule.split](const Region& region) {
+      const Cut& side = sides[index(region.shape)];
+      const BlockLengths lengths{side.blocks.value_or(split[index(region.shape)]), side.items.count, 1};
+      return Stretch{buffers[index(region.buffer)], side.items.first + lengths.between(0, region.first),
+                     lengths.between(region.first, region.end())};
+    };
+
+    std::size_t identity = number_of(algorithm);
+    boost::hash_combine(identity, longer.items.count);
+    boost::hash_combine(identity, index(root_));
+    for (std::uint32_t member = 0; member < members_.size(); ++member)
+      boost::hash_combine(identity, index(members_[member]));
+    recorder_.splice(std::move(schedule), place, members_.size(), identity);
+  }
+
+  Recorder& recorder_;
+  const Via& via_;
+  Group members_;
+  Rank root_{};             ///< as a position among the members
+  bool is_at_root_ = true;  ///< or there is none
+};
+
+/// Makes `use(call)` one step.
+template <class Use>
+void add_call(Recorder& recorder, std::string_view verb, const Via& via, std::optional<int> root, Use use) {
+  recorder.step(verb, [&] { use(InnerCall{recorder, via, root}); });
+}
+
+}  // namespace
+}  // namespace detail
+
+Region Builder::bcast(Region data, int root, const Via& via) {
+  detail::add_call(recorder_, "bcast", via, root, [&](auto call) { call.bcast(data); });
+  return data;
+}
+
+Region Builder::reduce(Region input, Region output, int root, const Via& via) {
+  detail::add_call(recorder_, "reduce", via, root,
+                   [&](auto call) { call.fold(detail::Collective::reduce, input, output); });
+  return output;
+}
+
+Region Builder::allreduce(Region input, Region output, const Via& via) {
+  detail::add_call(recorder_, "allreduce", via, {},
+                   [&](auto call) { call.fold(detail::Collective::allreduce, input, output); });
+  return output;
+}
+
+Region Builder::scan(Region input, Region output, const Via& via) {
+  detail::add_call(recorder_, "scan", via, {},
+                   [&](auto call) { call.fold(detail::Collective::scan, input, output); });
+  return output;
+}
+
+Region Builder::exscan(Region input, Region output, const Via& via) {
+  detail::add_call(recorder_, "exscan", via, {},
+                   [&](auto call) { call.fold(detail::Collective::exscan, input, output); });
+  return output;
+}
+
+Region Builder::reduce_scatter(Region whole, Region part, const Via& via) {
+  detail::add_call(recorder_, "reduce_scatter", via, {},
+                   [&](auto call) { call.reduce_scatter(whole, part); });
+  return part;
+}
+
+Region Builder::allgather(Region part, Region whole, const Via& via) {
+  detail::add_call(recorder_, "allgather", via, {}, [&](auto call) { call.allgather(part, whole); });
+  return whole;
+}
+
+Region Builder::gather(Region part, Region whole, int root, const Via& via) {
+  detail::add_call(recorder_, "gather", via, root, [&](auto call) { call.gather(part, whole); });
+  return whole;
+}
+
+Region Builder::scatter(Region whole, Region part, int root, const Via& via) {
+  detail::add_call(recorder_, "scatter", via, root, [&](auto call) { call.scatter(whole, part); });
+  return part;
+}
+
+Region Builder::alltoall(Region input, Region output, const Via& via) {
+  detail::add_call(recorder_, "alltoall", via, {}, [&](auto call) { call.alltoall(input, output); });
+  return output;
+}
+
+}  // namespace hnbc
