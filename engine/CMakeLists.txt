@@ -8,7 +8,8 @@ set(hot
   progress_failure.cpp registry.cpp relay.cpp takeovers.cpp task_runner.cpp task_runner_laggards.cpp
   transport/message_link.cpp transport/messages.cpp transport/shared_memory.cpp transport/single_copy.cpp)
 set(cold
-  collectives/compile_call.cpp mpi_name.cpp neighbours.cpp progress_thread.cpp report.cpp settings.cpp tuning_file.cpp typed_names.cpp
+  collectives/compile_call.cpp collectives/compile_schedule.cpp updates.cpp
+  mpi_name.cpp neighbours.cpp progress_thread.cpp report.cpp settings.cpp tuning_file.cpp typed_names.cpp
   topology/host.cpp topology/machine.cpp topology/survey.cpp transport/arena.cpp)
 hnbc_layer(engine SOURCES ${hot} ${cold}
   USES hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc Threads::Threads ${CMAKE_DL_LIBS})
@@ -35,6 +36,6 @@ add_library(hnbc::hnbc ALIAS hnbc)
 hnbc_configure(hnbc)
 target_include_directories(hnbc PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-target_link_libraries(hnbc PUBLIC MPI::MPI_CXX PRIVATE hnbc_engine)
+target_link_libraries(hnbc PUBLIC MPI::MPI_CXX PRIVATE hnbc_engine hnbc_public_verifier)
 set_target_properties(hnbc PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})

@@ -34,6 +34,7 @@ struct Shape {
   BufferShape send;
   BufferShape receive;
   Kernel user_kernel = nullptr;  ///< null for a predefined op
+  std::uint64_t recipe = 0;      ///< the id of a user's schedule
   int root = 0;
   Collective collective{};
   std::uint8_t op = Signature::no_predefined_op;

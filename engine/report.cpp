@@ -1,5 +1,6 @@
 #include "engine/report.hpp"
 
+#include <algorithm>
 #include <iomanip>
 #include <sstream>
 #include <system_error>
@@ -20,9 +21,17 @@ std::string report_heading(std::uint64_t served) {
   return "hnbc: served " + std::to_string(served) + " collectives\n";
 }
 
+std::uint8_t Report::row_for(const std::string& schedule_name) {
+  const std::size_t last = rows_.size() - 1 - custom_algorithm();
+  const std::size_t row = std::ranges::find(schedule_names_, schedule_name) - schedule_names_.begin();
+  if (row == schedule_names_.size() && row <= last)
+    schedule_names_.push_back(row < last ? schedule_name : "(others)");
+  return static_cast<std::uint8_t>(std::min(row, last));
+}
+
 void Report::count(const Program& program, const Communicator& communicator,
                    const Topology& topology) noexcept {
-  Tally& tally = by_algorithm_[program.signature.algorithm];
+  Tally& tally = tally_of(program);
   ++tally.calls;
   tally.bytes += program.size;
   const auto node_of = [&](Rank rank) { return topology.leaders[index(communicator.peer(rank))]; };
@@ -43,12 +52,14 @@ std::string Report::text(const Topology& topology, int single_copy_refusal) cons
   };
   row("collective", "algorithm", "calls", "bytes", "waited, s", "transport");
   std::uint64_t served = 0;
-  for (std::size_t position = 0; position < algorithms().size(); ++position) {
-    const Algorithm& algorithm = algorithms()[position];
-    const Tally& tally = by_algorithm_[position];
+  for (std::size_t position = 0; position < rows_.size(); ++position) {
+    const Algorithm& algorithm = algorithm_numbered(position);
+    const Tally& tally = rows_[position];
     if (tally.calls == 0) continue;
     const std::chrono::duration<double> waited = std::chrono::steady_clock::duration{tally.waited.load()};
-    row(name_of(algorithm.collective), algorithm.name, tally.calls, tally.bytes, waited.count(),
+    const std::string_view name =
+        position < custom_algorithm() ? algorithm.name : schedule_names_[position - custom_algorithm()];
+    row(name_of(algorithm.collective), name, tally.calls, tally.bytes, waited.count(),
         transport(tally.shared_memory, tally.messages));
     served += tally.calls;
   }

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string>
+#include <vector>
 
 #include "engine/communicator.hpp"
 #include "engine/topology/survey.hpp"
@@ -21,6 +22,9 @@ class Report {
   /// Under the engine's lock.
   void count(const Program& program, const Communicator& communicator, const Topology& topology) noexcept;
 
+  /// The Program::report_row of a user's schedule, under the lock. Names beyond the last row share that one.
+  [[nodiscard]] std::uint8_t row_for(const std::string& schedule_name);
+
   /// Adds its lifetime to the time spent waiting for a request's kind. It needs no lock, and does nothing
   /// without a report.
   class Stopwatch {
@@ -28,7 +32,7 @@ class Report {
     Stopwatch(Report* report, const CollectiveRequest& request) {
       if (report == nullptr) [[likely]]
         return;
-      total_ = &report->by_algorithm_[request.program->signature.algorithm].waited;
+      total_ = &report->tally_of(*request.program).waited;
       start_ = Clock::now();
     }
     Stopwatch(const Stopwatch&) = delete;
@@ -56,7 +60,10 @@ class Report {
     bool messages = false;
   };
 
-  std::array<Tally, 256> by_algorithm_;
+  Tally& tally_of(const Program& program) { return rows_[program.signature.algorithm + program.report_row]; }
+
+  std::array<Tally, 256> rows_;  ///< the algorithms', then those of users' schedules
+  std::vector<std::string> schedule_names_;
 };
 
 }  // namespace hnbc::detail

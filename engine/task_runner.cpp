@@ -5,6 +5,7 @@
 
 #include "engine/binding.hpp"
 #include "engine/lasting.hpp"
+#include "engine/updates.hpp"
 
 namespace hnbc::detail {
 
@@ -140,6 +141,8 @@ inline void TaskRunner::move(TaskState& state, std::size_t bytes) {
     } else if (task.stores == Stores::streaming) [[unlikely]] {
       stream_copy(result.data(), operand(0).data(), bytes);
       fence_streams();
+    } else if (task.update != nullptr) [[unlikely]] {
+      task.update->apply(operand(0), operand(1), result, state.cursor, bytes);
     } else if (bytes != 0) {
       folder_.fold(reduction, task.sources.size(), operand, result, bytes);
     }

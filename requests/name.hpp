@@ -26,7 +26,7 @@ struct Name {
 struct Signature {
   static constexpr std::uint8_t no_predefined_op = 0xff;
 
-  std::uint8_t algorithm = 0;  ///< a position in algorithms()
+  std::uint8_t algorithm = 0;  ///< for algorithm_numbered()
   std::uint8_t op = no_predefined_op;
   Element element = Element::opaque;
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 
 #include "operands/fold.hpp"
 #include "operands/place.hpp"
@@ -14,6 +15,8 @@
 #include "schedules/plan.hpp"
 
 namespace hnbc::detail {
+
+class Update;
 
 /// Like a span, but it keeps its end rather than working that out for each loop.
 template <class T>
@@ -76,6 +79,7 @@ struct BoundTask {
   Row<const InletId> inlets;
   Row<const TaskId> successors;
   Stages* stages = nullptr;  ///< of its fold, if the op has any
+  Update* update = nullptr;  ///< in the place of the op, in a user's schedule
   /// Whether it is a long, plain send or receive of a contiguous buffer, which its peers may finish alone.
   bool offers = false;
   Stores stores = Stores::ordinary;
@@ -111,6 +115,8 @@ struct Program {
   bool offers = false;       ///< whether any task does
   bool leaves_node = false;  ///< whether any of its messages does
   bool addressed = false;    ///< whether the outlets' labels have their contexts, which the handshake brings
+  std::uint8_t report_row = 0;     ///< for a user's schedule, how far its row lies behind its algorithm's
+  std::string_view schedule_name;  ///< empty for a built-in collective
 
   friend void intrusive_ptr_add_ref(Program* program) noexcept { ++program->references; }
   friend void intrusive_ptr_release(Program* program) noexcept {

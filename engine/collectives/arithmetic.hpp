@@ -40,25 +40,35 @@ namespace hnbc::detail {
   return is_fixed ? Association::fixed : Association::any;
 }
 
-/// Gives the program the stages of its folds, if its op has any. check_op() must have passed.
+/// What a fold of an algorithm divides by, in a reduction of `inputs` operands in all.
+[[nodiscard]] inline double divisor_of(const Shape& shape, Element element, Completes completes,
+                                       std::uint32_t inputs) {
+  const bool by_level = averages_by_level(shape, element);
+  if (completes == Completes::nothing) return by_level ? fixed_radix : 1;
+  double divisor = shape.op == index(Predefined::average) ? inputs : 1;
+  for (std::size_t level = by_level ? fixed_path(inputs, 0).size() : 1; level > 1; --level)
+    divisor /= fixed_radix;
+  return divisor;
+}
+
+/// The stages of a fold, which the program holds; null if its op has none. check_op() must have passed.
+[[nodiscard]] inline Stages* hold_stages(const Shape& shape, const Checked& buffer, double divisor,
+                                         Program& program) {
+  if (shape.user_kernel != nullptr || buffer.bytes == 0) return nullptr;
+  const std::optional<Stages> stages =
+      find_stages(static_cast<Predefined>(shape.op), buffer.element, divisor);
+  return stages ? &program.holdings.make<Stages>(*stages) : nullptr;
+}
+
+/// Gives the program the stages of all its folds.
 inline void add_stages(const Shape& shape, const Checked& buffer, const Communicator& communicator,
                        Program& program) {
-  if (shape.user_kernel != nullptr || buffer.bytes == 0) return;
-  const auto op = static_cast<Predefined>(shape.op);
-  const bool by_level = averages_by_level(shape, buffer.element);
-  const auto last_divisor = [&](std::uint32_t operands) {
-    double divisor = op == Predefined::average ? operands : 1;
-    for (std::size_t level = by_level ? fixed_path(operands, 0).size() : 1; level > 1; --level)
-      divisor /= fixed_radix;
-    return divisor;
-  };
-  const auto add = [&](Completes completes, double divisor) {
-    if (const std::optional<Stages> stages = find_stages(op, buffer.element, divisor))
-      program.stages[index(completes)] = &program.holdings.make<Stages>(*stages);
-  };
-  add(Completes::nothing, by_level ? fixed_radix : 1);
-  add(Completes::own_group, last_divisor(communicator.members().size));
-  add(Completes::other_group, last_divisor(communicator.peers().size));
+  for (const Completes completes : {Completes::nothing, Completes::own_group, Completes::other_group}) {
+    const RankRange& inputs =
+        completes == Completes::other_group ? communicator.peers() : communicator.members();
+    program.stages[index(completes)] =
+        hold_stages(shape, buffer, divisor_of(shape, buffer.element, completes, inputs.size), program);
+  }
 }
 
 }  // namespace hnbc::detail

@@ -7,6 +7,7 @@
 #include "engine/binding.hpp"
 #include "engine/collectives/arithmetic.hpp"
 #include "engine/collectives/buffers.hpp"
+#include "engine/collectives/compile_schedule.hpp"
 #include "engine/collectives/ops.hpp"
 #include "operands/kernels.hpp"
 #include "schedules/selection.hpp"
@@ -128,20 +129,11 @@ class CallCompiler {
   }
 
   void bind() {
-    const Fusion fusion =
-        program_->unit <= least_fragment(core_.settings.chunk_bytes) ? Fusion::on : Fusion::off;
-    const Situation situation{.collective = call_.collective,
-                              .ranks = communicator_.size(),
-                              .bytes = agreed_bytes(),
-                              .commutative = shape_.commutative,
-                              .one_node = communicator_.one_node(),
-                              .crowded = core_.topology.crowded,
-                              .inter = communicator_.is_inter(),
-                              .long_elements = fusion == Fusion::off,
-                              .hierarchy = communicator_.hierarchy(),
-                              .association = association_};
-    const Algorithm& algorithm =
-        select(situation, core_.settings.algorithm, tuned_choice(core_.settings.tuning, situation));
+    const Fusion fusion = fusion_for(core_, *program_);
+    Situation situation = situation_of(core_, communicator_, shape_, fusion);
+    situation.bytes = agreed_bytes();
+    situation.association = association_;
+    const Algorithm& algorithm = algorithm_for(core_, situation);
     program_->signature = {number_of(algorithm), shape_.op, Element::opaque};
     if (!send_ && !receive_) {
       program_->plan = core_.no_plan;
@@ -190,8 +182,31 @@ class CallCompiler {
 
 }  // namespace
 
+Fusion fusion_for(const Core& core, const Program& program) {
+  return program.unit <= least_fragment(core.settings.chunk_bytes) ? Fusion::on : Fusion::off;
+}
+
+Situation situation_of(const Core& core, const Communicator& communicator, const Shape& shape,
+                       Fusion fusion) {
+  return {.collective = shape.collective,
+          .ranks = communicator.size(),
+          .bytes = 0,
+          .commutative = shape.commutative,
+          .one_node = communicator.one_node(),
+          .crowded = core.topology.crowded,
+          .inter = communicator.is_inter(),
+          .long_elements = fusion == Fusion::off,
+          .hierarchy = communicator.hierarchy()};
+}
+
+const Algorithm& algorithm_for(const Core& core, const Situation& situation) {
+  return select(situation, core.settings.algorithm, tuned_choice(core.settings.tuning, situation));
+}
+
 const CachedProgram& compile_call(Core& core, Communicator& communicator, const Call& call,
                                   const Shape& shape, std::span<const BlockShape> blocks) {
+  if (call.recipe != nullptr)
+    return communicator.programs.add(compile_schedule(core, communicator, call, shape));
   return communicator.programs.add(CallCompiler{core, communicator, call, shape}.compile(blocks));
 }
 

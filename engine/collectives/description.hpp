@@ -107,8 +107,9 @@ constexpr Description describe(Collective collective) {
   return {};
 }
 
-inline constexpr std::array<Description, collective_count> table = [] {
-  std::array<Description, collective_count> rows;
+/// The last row is for users' schedules, which have both buffers on all ranks.
+inline constexpr std::array<Description, collective_count + 1> table = [] {
+  std::array<Description, collective_count + 1> rows;
   for (std::size_t row = 0; row < rows.size(); ++row) rows[row] = describe(static_cast<Collective>(row));
   return rows;
 }();

@@ -3,6 +3,7 @@
 #include "engine/collectives/buffers.hpp"
 #include "engine/collectives/compile_call.hpp"
 #include "engine/collectives/ops.hpp"
+#include "schedules/custom/recipe.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -55,6 +56,12 @@ bool enter_addresses(const CachedProgram& cached, const Memory& send, const Memo
   return (!part.sends || call.send.keeper != nullptr) && (!part.receives || call.receive.keeper != nullptr);
 }
 
+/// Keeps a user's schedule and its op, if it has one. It gives the op's state.
+[[gnu::noinline]] void* hold_schedule(const Call& call, MPI_Comm quiet, Shape& shape, Holdings& holdings) {
+  shape.recipe = holdings.make<std::shared_ptr<Recipe>>(*call.recipe)->id;
+  return call.op.form == Op::Form::none ? nullptr : hold_op(call.op, call.receive, quiet, shape, holdings);
+}
+
 }  // namespace
 
 Operation::Operation(Core& core, Communicator& communicator, const Call& call) : holdings{core.pool} {
@@ -70,6 +77,8 @@ Operation::Operation(Core& core, Communicator& communicator, const Call& call) :
   if (description.reduces && (part.sends || part.receives)) {
     operands.op_state =
         hold_op(call.op, part.sends ? call.send : call.receive, core.quiet_comm(), shape, holdings);
+  } else if (call.recipe != nullptr) [[unlikely]] {
+    operands.op_state = hold_schedule(call, core.quiet_comm(), shape, holdings);
   }
   std::span<const BlockShape> blocks;
   if (call.send.tables != nullptr || call.receive.tables != nullptr)

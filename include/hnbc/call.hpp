@@ -10,6 +10,8 @@
 
 namespace hnbc::detail {
 
+struct Recipe;
+
 /// What to do about a send buffer that overlaps the receive buffer. Only a contiguous one can be copied.
 enum class Overlap : bool { refuse, copy_input };
 
@@ -24,6 +26,7 @@ struct Call {
   Memory receive{};
   Op op{};
   Overlap overlap = Overlap::refuse;
+  const std::shared_ptr<Recipe>* recipe = nullptr;  ///< of a user's schedule
 };
 
 /// What every collective's call has, apart from its buffers and its op.

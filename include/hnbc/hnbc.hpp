@@ -12,3 +12,5 @@
 #include "hnbc/reductions.hpp"
 #include "hnbc/request.hpp"
 #include "hnbc/rooted.hpp"
+#include "hnbc/run.hpp"
+#include "hnbc/verify.hpp"

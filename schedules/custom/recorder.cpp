@@ -17,9 +17,9 @@ Lane lane_of(LaneKind kind, std::size_t hash) {
   return static_cast<Lane>(index(kind) | (hash * 0x9e3779b97f4a7c15U) >> 49);
 }
 
-std::size_t identity_of(const Recipe& recipe, const Setting& setting) {
+std::size_t identity_of(const Recipe& recipe, const Premises& premises) {
   std::size_t hash = boost::hash_value(recipe.name);
-  boost::hash_combine(hash, setting.item_bytes);
+  boost::hash_combine(hash, premises.item_bytes);
   return hash;
 }
 
@@ -46,12 +46,12 @@ std::string text_of(Rank rank, const Author& author) {
          (author.verb.empty() ? ", before " + step : ", " + step + " (" + std::string{author.verb} + ")");
 }
 
-Script script_of(const Recipe& recipe, const Setting& setting) { return Recorder{recipe, setting}.run(); }
+Script script_of(const Recipe& recipe, const Premises& premises) { return Recorder{recipe, premises}.run(); }
 
-Recorder::Recorder(const Recipe& recipe, const Setting& its_setting)
-    : setting{its_setting},
+Recorder::Recorder(const Recipe& recipe, const Premises& its_premises)
+    : premises{its_premises},
       recipe_{recipe},
-      identity_{identity_of(recipe, its_setting)},
+      identity_{identity_of(recipe, its_premises)},
       own_lane_{lane_of(LaneKind::own, identity_)} {}
 
 Script Recorder::run() && {
@@ -65,7 +65,7 @@ Script Recorder::run() && {
     }
   } catch (const Error& error) {
     throw Error{error.fault(),
-                heading_of(recipe_) + text_of(setting.self, author_) + ": " + std::string{reason_of(error)}};
+                heading_of(recipe_) + text_of(premises.self, author_) + ": " + std::string{reason_of(error)}};
   }
   return std::move(script_);
 }
@@ -101,9 +101,9 @@ Stretch Recorder::stretch_of(const hnbc::Region& region) const {
 }
 
 Rank Recorder::rank_of(int rank, hnbc::Fault fault) const {
-  if (static_cast<std::uint32_t>(rank) < setting.situation.ranks) return static_cast<Rank>(rank);
+  if (static_cast<std::uint32_t>(rank) < premises.situation.ranks) return static_cast<Rank>(rank);
   throw Error{fault, "there is no rank " + std::to_string(rank) + "; they go from 0 to " +
-                         std::to_string(setting.situation.ranks - 1)};
+                         std::to_string(premises.situation.ranks - 1)};
 }
 
 std::vector<Rank> Recorder::members_of(const hnbc::Group& group) const {
@@ -117,7 +117,7 @@ std::vector<Rank> Recorder::members_of(const hnbc::Group& group) const {
 }
 
 void Recorder::require_op() const {
-  if (setting.op == OpKind::none) throw Error{hnbc::Fault::op, "it folds, but the call gives no op"};
+  if (premises.op == OpKind::none) throw Error{hnbc::Fault::op, "it folds, but the call gives no op"};
 }
 
 BufferId Recorder::new_buffer() {
@@ -126,17 +126,17 @@ BufferId Recorder::new_buffer() {
 }
 
 Stretch Recorder::new_scratch(std::size_t count) {
-  if (count > (most_scratch_bytes - scratch_bytes_) / std::max<std::size_t>(setting.item_bytes, 1))
+  if (count > (most_scratch_bytes - scratch_bytes_) / std::max<std::size_t>(premises.item_bytes, 1))
     throw Error{hnbc::Fault::count,
                 "with " + count_of_items(count) + " more, its scratch exceeds 2^48 bytes"};
-  scratch_bytes_ += count * setting.item_bytes;
+  scratch_bytes_ += count * premises.item_bytes;
   return {new_buffer(), 0, count};
 }
 
 void Recorder::send(const Stretch& data, const std::vector<Rank>& to) {
   Line line{.step = {StepKind::send}, .reads = {data}};
   for (const Rank receiver : to) {
-    if (receiver != setting.self) {
+    if (receiver != premises.self) {
       line.step.peers.push_back({receiver});
     } else {
       fold({data}, to_self_.emplace_back(new_scratch(data.count), author_).first);
@@ -146,7 +146,7 @@ void Recorder::send(const Stretch& data, const std::vector<Rank>& to) {
 }
 
 void Recorder::recv(const Stretch& into, Rank from) {
-  if (from != setting.self)
+  if (from != premises.self)
     return add({.step = {.kind = StepKind::recv, .peers = {{from}}}, .write = into}, own_lane_);
   if (to_self_.empty()) throw Error{hnbc::Fault::mismatch, "no earlier send of this rank's goes to itself"};
   fold({to_self_.front().first}, into);
@@ -161,12 +161,12 @@ void Recorder::fold(std::vector<Stretch> operands, const Stretch& into) {
 }
 
 void Recorder::update(const Stretch& from, const Stretch& into, UpdateFunction function) {
-  if (setting.element && function.item_bytes != setting.item_bytes) {
+  if (premises.element && function.item_bytes != premises.item_bytes) {
     throw Error{hnbc::Fault::datatype, "it takes items of " + std::to_string(function.item_bytes) +
                                            " bytes, but the buffers' have " +
-                                           std::to_string(setting.item_bytes)};
+                                           std::to_string(premises.item_bytes)};
   }
-  const Element element = setting.element.value_or(Element::opaque);
+  const Element element = premises.element.value_or(Element::opaque);
   if (element != Element::opaque && function.element != Element::opaque && function.element != element)
     throw Error{hnbc::Fault::datatype, "it takes items of another type than the buffers'"};
   const auto id = static_cast<UpdateId>(script_.updates.size());

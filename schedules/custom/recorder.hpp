@@ -24,7 +24,7 @@ enum class Lane : std::uint16_t {};
 /// What stands behind hnbc::Builder: it checks the user's steps, and keeps them as a Script.
 class Recorder {
  public:
-  Recorder(const Recipe& recipe, const Setting& its_setting);
+  Recorder(const Recipe& recipe, const Premises& its_premises);
 
   [[nodiscard]] Script run() &&;
 
@@ -57,7 +57,7 @@ class Recorder {
   void splice(Schedule schedule, const std::function<Stretch(const Region&)>& place, std::uint32_t members,
               std::size_t identity);
 
-  const Setting& setting;
+  const Premises& premises;
 
  private:
   using MessageCounts = std::map<std::pair<Rank, Lane>, std::uint32_t>;

@@ -57,7 +57,7 @@ struct Script {
 enum class OpKind : std::uint8_t { none, plain, average };
 
 /// All that a script depends on, apart from its recipe.
-struct Setting {
+struct Premises {
   Rank self;
   /// Of the whole communicator. Each built-in collective enters its own kind, size and group.
   Situation situation;
@@ -70,7 +70,7 @@ struct Setting {
 };
 
 /// Throws Error, naming the rank and the step, and whatever the recipe's function throws.
-[[nodiscard]] Script script_of(const Recipe& recipe, const Setting& setting);
+[[nodiscard]] Script script_of(const Recipe& recipe, const Premises& premises);
 
 /// For example "output[8, 16)".
 [[nodiscard]] std::string text_of(const Stretch& items);

@@ -29,11 +29,11 @@ Region Region::part(int which, int parts) const {
   return slice(lengths.between(0, which), lengths.between(which, which + 1));
 }
 
-int Builder::rank() const { return static_cast<int>(recorder_.setting.self); }
-int Builder::ranks() const { return static_cast<int>(recorder_.setting.situation.ranks); }
+int Builder::rank() const { return static_cast<int>(recorder_.premises.self); }
+int Builder::ranks() const { return static_cast<int>(recorder_.premises.situation.ranks); }
 
 std::vector<Group> Builder::nodes() const {
-  const detail::Hierarchy& hierarchy = *recorder_.setting.situation.hierarchy;
+  const detail::Hierarchy& hierarchy = *recorder_.premises.situation.hierarchy;
   std::vector<Group> groups(hierarchy.nodes());
   for (int each = 0; each < ranks(); ++each)
     groups[hierarchy.node_of(static_cast<detail::Rank>(each))].push_back(each);
@@ -41,12 +41,12 @@ std::vector<Group> Builder::nodes() const {
 }
 
 Region Builder::input() const {
-  const std::optional<std::size_t>& items = recorder_.setting.input_items;
+  const std::optional<std::size_t>& items = recorder_.premises.input_items;
   return items ? recorder_.region_of({detail::BufferId::input, 0, *items}) : output();
 }
 
 Region Builder::output() const {
-  return recorder_.region_of({detail::BufferId::output, 0, recorder_.setting.output_items});
+  return recorder_.region_of({detail::BufferId::output, 0, recorder_.premises.output_items});
 }
 
 Region Builder::scratch(std::size_t count) { return recorder_.region_of(recorder_.new_scratch(count)); }
@@ -58,7 +58,7 @@ void Builder::send(Region data, int to) {
 void Builder::send(Region data, const Group& to) {
   recorder_.step("send", [&] {
     std::vector<detail::Rank> others = recorder_.members_of(to);
-    std::erase(others, recorder_.setting.self);
+    std::erase(others, recorder_.premises.self);
     recorder_.send(recorder_.stretch_of(data), others);
   });
 }

@@ -9,6 +9,7 @@
 #include "hnbc/builder.hpp"
 #include "schedules/block_lengths.hpp"
 #include "schedules/custom/recorder.hpp"
+#include "schedules/group.hpp"
 #include "schedules/problem.hpp"
 
 namespace hnbc {
@@ -27,14 +28,16 @@ HierarchyPtr hierarchy_among(const Hierarchy& all, const Group& members) {
 /// One call of a collective within a schedule.
 class InnerCall {
  public:
-  InnerCall(Recorder& recorder, const Via& via, std::optional<int> root)
+  InnerCall(Recorder& recorder, const Via& via)
       : recorder_{recorder}, via_{via}, members_{members_of(recorder, via)} {
     if (!members_.has_self()) throw Error{hnbc::Fault::argument, "this rank is not in the group"};
-    if (!root) return;
+  }
+
+  InnerCall(Recorder& recorder, const Via& via, int root) : InnerCall{recorder, via} {
     const std::optional<std::uint32_t> position =
-        members_.position_of(recorder.rank_of(*root, hnbc::Fault::root));
+        members_.position_of(recorder.rank_of(root, hnbc::Fault::root));
     if (!position)
-      throw Error{hnbc::Fault::root, "the root, rank " + std::to_string(*root) + ", is not in the group"};
+      throw Error{hnbc::Fault::root, "the root, rank " + std::to_string(root) + ", is not in the group"};
     root_ = Rank{*position};
     is_at_root_ = *position == members_.self();
   }
@@ -47,7 +50,7 @@ class InnerCall {
   /// reduce, allreduce, scan or exscan.
   void fold(Collective collective, const hnbc::Region& input, const hnbc::Region& output) {
     recorder_.require_op();
-    if (recorder_.setting.op == OpKind::average &&
+    if (recorder_.premises.op == OpKind::average &&
         (collective == Collective::scan || collective == Collective::exscan))
       throw Error{hnbc::Fault::op, "hnbc::average is not defined for a scan"};
     const Stretch from = recorder_.stretch_of(input);
@@ -99,8 +102,8 @@ class InnerCall {
   };
 
   static Group members_of(const Recorder& recorder, const Via& via) {
-    if (via.group) return {recorder.members_of(*via.group), recorder.setting.self};
-    return {recorder.setting.situation.ranks, recorder.setting.self};
+    if (via.group) return {recorder.members_of(*via.group), recorder.premises.self};
+    return {recorder.premises.situation.ranks, recorder.premises.self};
   }
 
   /// For a side that this rank lacks. Its lengths may shape scratch, but no step touches it.
@@ -143,7 +146,7 @@ class InnerCall {
   }
 
   [[nodiscard]] Situation situation_of(Collective collective, std::size_t bytes) const {
-    Situation situation = recorder_.setting.situation;
+    Situation situation = recorder_.premises.situation;
     situation.collective = collective;
     situation.ranks = members_.size();
     situation.bytes = bytes;
@@ -158,7 +161,7 @@ class InnerCall {
   }
 
   [[nodiscard]] const Algorithm& algorithm_for(const Situation& situation) const {
-    if (via_.algorithm.empty()) return recorder_.setting.select(situation);
+    if (via_.algorithm.empty()) return recorder_.premises.select(situation);
     std::string names;
     for (const Algorithm& algorithm : algorithms()) {
       if (!applies(algorithm, situation)) continue;
@@ -174,7 +177,7 @@ class InnerCall {
   void write(Collective collective, const std::array<Cut, 2>& sides, Placement placement) {
     const Cut& longer = sides[1].blocks > sides[0].blocks ? sides[1] : sides[0];
     const Situation situation = situation_of(
-        collective, longer.items.count * recorder_.setting.item_bytes / longer.blocks.value_or(1));
+        collective, longer.items.count * recorder_.premises.item_bytes / longer.blocks.value_or(1));
     const Algorithm& algorithm = algorithm_for(situation);
     Schedule schedule =
         schedule_of({.algorithm = &algorithm,
@@ -212,67 +215,64 @@ class InnerCall {
   bool is_at_root_ = true;  ///< or there is none
 };
 
-/// Makes `use(call)` one step.
-template <class Use>
-void add_call(Recorder& recorder, std::string_view verb, const Via& via, std::optional<int> root, Use use) {
-  recorder.step(verb, [&] { use(InnerCall{recorder, via, root}); });
-}
-
 }  // namespace
 }  // namespace detail
 
 Region Builder::bcast(Region data, int root, const Via& via) {
-  detail::add_call(recorder_, "bcast", via, root, [&](auto call) { call.bcast(data); });
+  recorder_.step("bcast", [&] { detail::InnerCall{recorder_, via, root}.bcast(data); });
   return data;
 }
 
 Region Builder::reduce(Region input, Region output, int root, const Via& via) {
-  detail::add_call(recorder_, "reduce", via, root,
-                   [&](auto call) { call.fold(detail::Collective::reduce, input, output); });
+  recorder_.step("reduce", [&] {
+    detail::InnerCall{recorder_, via, root}.fold(detail::Collective::reduce, input, output);
+  });
   return output;
 }
 
 Region Builder::allreduce(Region input, Region output, const Via& via) {
-  detail::add_call(recorder_, "allreduce", via, {},
-                   [&](auto call) { call.fold(detail::Collective::allreduce, input, output); });
+  recorder_.step("allreduce", [&] {
+    detail::InnerCall{recorder_, via}.fold(detail::Collective::allreduce, input, output);
+  });
   return output;
 }
 
 Region Builder::scan(Region input, Region output, const Via& via) {
-  detail::add_call(recorder_, "scan", via, {},
-                   [&](auto call) { call.fold(detail::Collective::scan, input, output); });
+  recorder_.step("scan", [&] {
+    detail::InnerCall{recorder_, via}.fold(detail::Collective::scan, input, output);
+  });
   return output;
 }
 
 Region Builder::exscan(Region input, Region output, const Via& via) {
-  detail::add_call(recorder_, "exscan", via, {},
-                   [&](auto call) { call.fold(detail::Collective::exscan, input, output); });
+  recorder_.step("exscan", [&] {
+    detail::InnerCall{recorder_, via}.fold(detail::Collective::exscan, input, output);
+  });
   return output;
 }
 
 Region Builder::reduce_scatter(Region whole, Region part, const Via& via) {
-  detail::add_call(recorder_, "reduce_scatter", via, {},
-                   [&](auto call) { call.reduce_scatter(whole, part); });
+  recorder_.step("reduce_scatter", [&] { detail::InnerCall{recorder_, via}.reduce_scatter(whole, part); });
   return part;
 }
 
 Region Builder::allgather(Region part, Region whole, const Via& via) {
-  detail::add_call(recorder_, "allgather", via, {}, [&](auto call) { call.allgather(part, whole); });
+  recorder_.step("allgather", [&] { detail::InnerCall{recorder_, via}.allgather(part, whole); });
   return whole;
 }
 
 Region Builder::gather(Region part, Region whole, int root, const Via& via) {
-  detail::add_call(recorder_, "gather", via, root, [&](auto call) { call.gather(part, whole); });
+  recorder_.step("gather", [&] { detail::InnerCall{recorder_, via, root}.gather(part, whole); });
   return whole;
 }
 
 Region Builder::scatter(Region whole, Region part, int root, const Via& via) {
-  detail::add_call(recorder_, "scatter", via, root, [&](auto call) { call.scatter(whole, part); });
+  recorder_.step("scatter", [&] { detail::InnerCall{recorder_, via, root}.scatter(whole, part); });
   return part;
 }
 
 Region Builder::alltoall(Region input, Region output, const Via& via) {
-  detail::add_call(recorder_, "alltoall", via, {}, [&](auto call) { call.alltoall(input, output); });
+  recorder_.step("alltoall", [&] { detail::InnerCall{recorder_, via}.alltoall(input, output); });
   return output;
 }
 
