@@ -2,7 +2,7 @@ find_package(benchmark REQUIRED)
 
 add_executable(hnbc_bench
   allreduce.cpp arithmetic.cpp collectives.cpp drop_in.cpp embedding.cpp engine.cpp examples.cpp harness.cpp
-  overlap.cpp situations.cpp)
+  overlap.cpp schedules.cpp situations.cpp)
 target_include_directories(hnbc_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 hnbc_configure(hnbc_bench)
 target_link_libraries(hnbc_bench PRIVATE hnbc::hnbc benchmark::benchmark ${CMAKE_DL_LIBS})

@@ -153,6 +153,7 @@ int main(int argc, char** argv) {
     bench::add_allreduce_races();
     bench::add_arithmetic_races();
     bench::add_collective_races();
+    bench::add_schedule_races();
     bench::add_situation_races();
     bench::add_engine_races();
     bench::add_embedding_races();

@@ -56,6 +56,7 @@ void add_embedding_races();
 void add_engine_races();
 void add_example_races();
 void add_overlap_races();
+void add_schedule_races();
 void add_situation_races();
 
 }  // namespace hnbc::bench

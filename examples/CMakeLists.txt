@@ -1,4 +1,4 @@
-foreach(example quickstart demo asio_coroutines callbacks gradient_buckets pipelined_cg)
+foreach(example quickstart demo asio_coroutines callbacks custom_schedule gradient_buckets pipelined_cg)
   add_executable(${example} ${example}.cpp)
   hnbc_configure(${example})
   target_link_libraries(${example} PRIVATE hnbc::hnbc)

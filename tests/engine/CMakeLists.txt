@@ -62,3 +62,5 @@ target_include_directories(engine_ring_test PRIVATE $<TARGET_PROPERTY:hnbc_engin
 target_link_libraries(engine_ring_test PRIVATE hnbc_requests hnbc_operands GTest::gtest_main)
 add_test(NAME engine_ring COMMAND engine_ring_test)
 set_tests_properties(engine_ring PROPERTIES TIMEOUT 60)
+
+add_subdirectory(custom)
