@@ -15,10 +15,10 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Seconds = std::chrono::duration<double>;
 
-/// Takes that long and leaves the core free, like a wait for a GPU. A sleep alone would last too long.
+/// Takes that long and leaves the core free, like a wait for a GPU. A sleep alone ends 10 to 15 us late.
 void wait_off_core(Seconds time) {
   const auto end = Clock::now() + time;
-  std::this_thread::sleep_until(end - std::chrono::microseconds{50});
+  std::this_thread::sleep_until(end - std::chrono::microseconds{15});
   while (Clock::now() < end) sched_yield();
 }
 

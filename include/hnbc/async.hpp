@@ -28,9 +28,9 @@ auto finish(R& request) {
   }
 }
 
-/// `R` is a reference, unless the awaiter owns the request.
+/// For a request that others may use too, and that so reports its own end. `R` may be a reference.
 template <class R, class Executor>
-struct Awaiter {
+struct SharingAwaiter {
   R request;
   Executor executor;
 
@@ -45,6 +45,44 @@ struct Awaiter {
   auto await_resume() { return finish(request); }
 };
 
+/// For a temporary. The engine releases it after the coroutine has gone on, which saves that a wait.
+template <class R, class Executor>
+struct OwningAwaiter {
+  using Result = decltype(finish(std::declval<R&>()));
+
+  R request;
+  Executor executor;
+  std::optional<Error> error{};
+  std::optional<std::conditional_t<std::is_void_v<Result>, bool, Result>> value{};
+
+  [[nodiscard]] bool await_ready() const noexcept { return !request.active(); }
+  void await_suspend(std::coroutine_handle<> coroutine) {
+    std::move(request).on_complete([this, coroutine, run = std::move(executor)](
+                                       const std::optional<Error>& failure, auto... result) mutable {
+      if (failure) error = failure;
+      value.emplace(result...);
+      run(coroutine);
+    });
+  }
+  Result await_resume() {
+    if (!value) return finish(request);
+    if (error) throw Error{*error};
+    return static_cast<Result>(*value);
+  }
+};
+
+template <class R>
+concept Disposable = AnyRequest<R> && !std::is_reference_v<R> && !std::same_as<R, PersistentRequest>;
+
+template <class R, class Executor>
+auto awaiter_for(R&& request, Executor executor) {
+  if constexpr (Disposable<R>) {
+    return OwningAwaiter<R, Executor>{std::forward<R>(request), std::move(executor)};
+  } else {
+    return SharingAwaiter<R, Executor>{std::forward<R>(request), std::move(executor)};
+  }
+}
+
 struct AtOnce {
   void operator()(std::coroutine_handle<> coroutine) const { coroutine(); }
 };
@@ -54,14 +92,14 @@ struct AtOnce {
 /// Suspends a coroutine until the request has ended, and gives its value or throws its error. The coroutine
 /// goes on inside the request's callback.
 template <detail::AnyRequest R>
-detail::Awaiter<R&, detail::AtOnce> operator co_await(R&& request) {
-  return {request, {}};
+auto operator co_await(R&& request) {
+  return detail::awaiter_for(std::forward<R>(request), detail::AtOnce{});
 }
 
 /// For co_await: the callback only calls `executor(coroutine)`, which resumes it wherever it likes.
 template <std::invocable<std::coroutine_handle<>> Executor, detail::AnyRequest R>
-[[nodiscard]] detail::Awaiter<R, Executor> resume_on(Executor executor, R&& request) {
-  return {std::forward<R>(request), std::move(executor)};
+[[nodiscard]] auto resume_on(Executor executor, R&& request) {
+  return detail::awaiter_for(std::forward<R>(request), std::move(executor));
 }
 
 /// Says that the program sees to it that Engine::poll() is called.
@@ -69,9 +107,8 @@ struct Polled {};
 inline constexpr Polled polled;
 
 /// A std::future that becomes ready in the request's callback. Waiting for it advances nothing.
-template <detail::AnyRequest R>
-requires(!std::is_reference_v<R> && !std::same_as<R, PersistentRequest>)
-    [[nodiscard]] auto to_future(R&& request, Polled /*by_the_host*/) {
+template <detail::Disposable R>
+[[nodiscard]] auto to_future(R&& request, Polled /*by_the_host*/) {
   std::promise<decltype(detail::finish(request))> promise;
   auto future = promise.get_future();
   std::forward<R>(request).on_complete(
@@ -83,9 +120,8 @@ requires(!std::is_reference_v<R> && !std::same_as<R, PersistentRequest>)
 
 /// The same if the request's engine has a progress thread. Otherwise nothing might ever make it ready, so the
 /// future is a deferred one, whose get() and wait() wait for the request.
-template <detail::AnyRequest R>
-requires(!std::is_reference_v<R> && !std::same_as<R, PersistentRequest>)
-    [[nodiscard]] auto to_future(R&& request) {
+template <detail::Disposable R>
+[[nodiscard]] auto to_future(R&& request) {
   if (detail::Waiter::ends_by_itself(request)) return to_future(std::forward<R>(request), polled);
   return std::async(std::launch::deferred,
                     [kept = std::forward<R>(request)]() mutable { return detail::finish(kept); });
