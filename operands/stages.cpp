@@ -91,13 +91,12 @@ HWY_INLINE void widen(Brain16 /*format*/, const std::byte* from, F& even, F& odd
 template <class F>
 HWY_INLINE auto narrow(Brain16 /*format*/, F even, F odd) {
   const auto kept =
-      hn::OddEven(as<std::int16_t>(odd), as<std::int16_t>(hn::ShiftRight<16>(as<std::uint32_t>(even))));
+      hn::OddEven(as<std::uint16_t>(odd), as<std::uint16_t>(hn::ShiftRight<16>(as<std::uint32_t>(even))));
   const auto lost =
-      hn::OddEven(as<std::int16_t>(hn::ShiftLeft<16>(as<std::uint32_t>(odd))), as<std::int16_t>(even));
-  // What is lost counts from the tie, which an odd result is already beyond.
-  const auto beyond_tie = hn::Xor(hn::Or(lost, hn::And(kept, all(kept, 1))), all(kept, INT16_MIN));
-  const hn::DFromV<decltype(kept)> tag;
-  return hn::Sub(kept, hn::VecFromMask(tag, hn::Gt(beyond_tie, hn::Zero(tag))));
+      hn::OddEven(as<std::uint16_t>(hn::ShiftLeft<16>(as<std::uint32_t>(odd))), as<std::uint16_t>(even));
+  // The top bit of what is lost rounds up, except in a tie whose result is even already.
+  const auto carry = hn::ShiftRight<15>(hn::SaturatedSub(lost, hn::AndNot(kept, all(kept, 1))));
+  return as<std::int16_t>(hn::Add(kept, carry));
 }
 
 // Highway's own conversions are right only where they are instructions: elsewhere they truncate, and know no
@@ -168,8 +167,14 @@ HWY_INLINE std::size_t for_each_vector(std::size_t bytes, Step step) {
   const std::size_t width = 2 * hn::Lanes(full);
   const std::size_t end = bytes / width * width;
   std::size_t at = 0;
-#pragma GCC unroll 2
-  for (; at < end; at += width) step(full, at);
+#pragma GCC unroll 4
+  for (; at < end; at += width) {
+    // So many instructions for each line keep the processor from running ahead to the next ones by itself.
+    constexpr std::size_t ahead = 512;
+    __builtin_prefetch(step.left + at + ahead);
+    __builtin_prefetch(step.right + at + ahead);
+    step(full, at);
+  }
   // Scalars would take dozens of turns for the rest.
   for (; at + 8 <= bytes; at += 8) step(hn::CappedTag<std::int16_t, 4>{}, at);
   return at;
