@@ -55,25 +55,45 @@ void copy_runs(std::size_t size, Position at, Position step, std::size_t count) 
   for (; count > 0; --count, at = at + step) copy_run<direction>(at, size);
 }
 
+template <Direction direction>
+struct Copier {
+  static std::size_t batch_limit(const Pattern& pattern) { return pattern.size <= 128 ? 64 : 1; }
+  static void run(Position at, std::size_t bytes) { copy_run<direction>(at, bytes); }
+  static void runs(std::size_t size, Position at, Position step, std::size_t count) {
+    copy_runs<direction>(size, at, step, count);
+  }
+};
+
+/// Notes the copies that would pack, in as few entries as it can, and touches no memory.
+struct Lister {
+  static std::size_t batch_limit(const Pattern& /*pattern*/) { return SIZE_MAX; }
+  void run(Position at, std::size_t bytes) const { runs(bytes, at, {}, 1); }
+  void runs(std::size_t size, Position at, Position step, std::size_t count) const {
+    if (size != 0 && count != 0)
+      list->push_back({at.packed, at.unpacked, size, count, step.packed, step.unpacked});
+  }
+
+  std::vector<Runs>* list;
+};
+
 /// Copies `count` whole repetitions of `pattern`, `step` apart. Small ones go in batches, part by part, so
 /// that an array of structs runs in long inner loops while its lines stay in the first-level cache.
-template <Direction direction>
-void copy_repetitions(const Pattern& pattern, Position at, Position step, std::size_t count) {
-  if (!pattern.parts) return copy_runs<direction>(pattern.size, at, step, count);
+template <class Mover>
+void copy_repetitions(Mover mover, const Pattern& pattern, Position at, Position step, std::size_t count) {
+  if (!pattern.parts) return mover.runs(pattern.size, at, step, count);
 
-  constexpr std::size_t largest_batched_size = 128;
-  const std::size_t batch_limit = pattern.size <= largest_batched_size ? 64 : 1;
+  const std::size_t batch_limit = Mover::batch_limit(pattern);
   while (count > 0) {
     const std::size_t batch = std::min(count, batch_limit);
     for (const Pattern& part : *pattern.parts) {
       const Position first = at + Position{part.displacement, part.start};
       if (part.count >= batch) {
         for (std::size_t i = 0; i < batch; ++i) {
-          copy_repetitions<direction>(part, first + i * step, step_of(part), part.count);
+          copy_repetitions(mover, part, first + i * step, step_of(part), part.count);
         }
       } else {
         for (std::size_t i = 0; i < part.count; ++i) {
-          copy_repetitions<direction>(part, first + i * step_of(part), step, batch);
+          copy_repetitions(mover, part, first + i * step_of(part), step, batch);
         }
       }
     }
@@ -82,22 +102,22 @@ void copy_repetitions(const Pattern& pattern, Position at, Position step, std::s
   }
 }
 
-template <Direction direction>
-void copy_range(const Pattern& pattern, Position at, std::size_t offset, std::size_t bytes);
+template <class Mover>
+void copy_range(Mover mover, const Pattern& pattern, Position at, std::size_t offset, std::size_t bytes);
 
 /// Copies `bytes` from `offset` on within the one repetition at `at.unpacked`, to or from `at.packed`.
-template <Direction direction>
-void copy_within(const Pattern& pattern, Position at, std::size_t offset, std::size_t bytes) {
-  if (!pattern.parts) return copy_run<direction>(at + Position{offset, 0}, bytes);
+template <class Mover>
+void copy_within(Mover mover, const Pattern& pattern, Position at, std::size_t offset, std::size_t bytes) {
+  if (!pattern.parts) return mover.run(at + Position{offset, 0}, bytes);
 
   const auto starts_later = [](std::size_t position, const Pattern& part) { return position < part.start; };
   auto part = std::upper_bound(pattern.parts->begin(), pattern.parts->end(), offset, starts_later) - 1;
   for (offset -= part->start; bytes > 0; ++part, offset = 0) {
     const std::size_t piece = std::min(bytes, part->bytes() - offset);
     if (piece == part->bytes()) {
-      copy_repetitions<direction>(*part, at + Position{part->displacement, 0}, step_of(*part), part->count);
+      copy_repetitions(mover, *part, at + Position{part->displacement, 0}, step_of(*part), part->count);
     } else {
-      copy_range<direction>(*part, at, offset, piece);
+      copy_range(mover, *part, at, offset, piece);
     }
     at.packed += piece;
     bytes -= piece;
@@ -105,30 +125,29 @@ void copy_within(const Pattern& pattern, Position at, std::size_t offset, std::s
 }
 
 /// Copies a range of the pattern's packed stream: the end of one repetition, whole ones, and a beginning.
-template <Direction direction>
-void copy_range(const Pattern& pattern, Position at, std::size_t offset, std::size_t bytes) {
+template <class Mover>
+void copy_range(Mover mover, const Pattern& pattern, Position at, std::size_t offset, std::size_t bytes) {
   at.unpacked += pattern.displacement + offset / pattern.size * pattern.stride;
   if (const std::size_t inside = offset % pattern.size; inside > 0) {
     const std::size_t head = std::min(bytes, pattern.size - inside);
-    copy_within<direction>(pattern, at, inside, head);
+    copy_within(mover, pattern, at, inside, head);
     at = at + Position{pattern.stride, head};
     bytes -= head;
   }
   const std::size_t whole = bytes / pattern.size;
-  copy_repetitions<direction>(pattern, at, step_of(pattern), whole);
+  copy_repetitions(mover, pattern, at, step_of(pattern), whole);
   if (const std::size_t tail = bytes % pattern.size; tail > 0) {
-    copy_within<direction>(pattern, at + whole * step_of(pattern), 0, tail);
+    copy_within(mover, pattern, at + whole * step_of(pattern), 0, tail);
   }
 }
 
-template <Direction direction>
-void copy_items(const Pattern& items, const void* base, std::size_t offset,
+template <class Mover>
+void copy_items(Mover mover, const Pattern& items, const void* base, std::size_t offset,
                 std::span<const std::byte> packed) {
   if (packed.empty()) return;
   const Position at{reinterpret_cast<Address>(base), reinterpret_cast<Address>(packed.data())};
-  if (items.is_one_run())
-    return copy_run<direction>(at + Position{items.displacement + offset, 0}, packed.size());
-  copy_range<direction>(items, at, offset, packed.size());
+  if (items.is_one_run()) return mover.run(at + Position{items.displacement + offset, 0}, packed.size());
+  copy_range(mover, items, at, offset, packed.size());
 }
 
 }  // namespace
@@ -142,11 +161,16 @@ Layout::Layout(const TypeMap& item, std::ptrdiff_t extent, Origin origin)
       items_{item.repeated(2, extent).pattern} {}
 
 void Layout::pack(const std::byte* base, std::size_t offset, std::span<std::byte> out) const noexcept {
-  copy_items<Direction::pack>(items_, base, offset, out);
+  copy_items(Copier<Direction::pack>{}, items_, base, offset, out);
 }
 
 void Layout::unpack(std::byte* base, std::size_t offset, std::span<const std::byte> in) const noexcept {
-  copy_items<Direction::unpack>(items_, base, offset, in);
+  copy_items(Copier<Direction::unpack>{}, items_, base, offset, in);
+}
+
+void Layout::list_runs(Address base, std::size_t offset, std::span<const std::byte> packed,
+                       std::vector<Runs>& runs) const {
+  copy_items(Lister{&runs}, items_, reinterpret_cast<const void*>(base), offset, packed);
 }
 
 }  // namespace hnbc::detail

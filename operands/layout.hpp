@@ -4,8 +4,10 @@
 #include <boost/smart_ptr/intrusive_ref_counter.hpp>
 #include <cstddef>
 #include <span>
+#include <vector>
 
 #include "hnbc/element.hpp"
+#include "operands/runs.hpp"
 #include "operands/type_map.hpp"
 
 namespace hnbc::detail {
@@ -39,6 +41,10 @@ class Layout : public boost::intrusive_ref_counter<Layout> {
 
   /// The reverse of pack().
   void unpack(std::byte* base, std::size_t offset, std::span<const std::byte> in) const noexcept;
+
+  /// Appends the copies that pack() would make, for memory that the host cannot touch. Throws std::bad_alloc.
+  void list_runs(Address base, std::size_t offset, std::span<const std::byte> packed,
+                 std::vector<Runs>& runs) const;
 
  private:
   std::size_t size_;

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 /// The predefined ops on single elements. They define the results; the vector forms give the same bits.
+/// A GPU's kernels call these very functions, which nvcc allows of those that are constexpr.
 ///
 /// Every NaN that arithmetic, MIN or MAX produces is the one quiet NaN. Which operand's payload hardware
 /// keeps depends on their order, which a compiler may choose differently in each loop.
@@ -54,19 +55,20 @@ template <class Order>
 concept Extreme = std::same_as<Order, Least> || std::same_as<Order, Greatest>;
 
 template <class T>
-T quiet_nan() {
+constexpr T quiet_nan() {
   return static_cast<T>(std::numeric_limits<double>::quiet_NaN());
 }
 
 template <class T>
-bool is_nan(T x) {
+constexpr bool is_nan(T x) {
   if constexpr (Real<T>) return __builtin_isnan(x);
   return false;
 }
 
 template <class T>
-T canonical(T x) {
-  return is_nan(x) ? quiet_nan<T>() : x;
+constexpr T canonical(T x) {
+  if constexpr (Real<T>) return is_nan(x) ? quiet_nan<T>() : x;
+  return x;
 }
 
 /// Integer sums and products are on unsigned types, which must not be promoted to int.
@@ -74,50 +76,50 @@ template <class T>
 using Arithmetic = std::conditional_t<(sizeof(T) < sizeof(unsigned)), unsigned, T>;
 
 template <class T>
-T combine(Sum /*op*/, T a, T b) {
+constexpr T combine(Sum /*op*/, T a, T b) {
   return canonical(static_cast<T>(Arithmetic<T>{a} + Arithmetic<T>{b}));
 }
 
 template <class T>
-T combine(Product /*op*/, T a, T b) {
+constexpr T combine(Product /*op*/, T a, T b) {
   return canonical(static_cast<T>(Arithmetic<T>{a} * Arithmetic<T>{b}));
 }
 
 template <class T>
-Complex<T> combine(Product /*op*/, Complex<T> a, Complex<T> b) {
+constexpr Complex<T> combine(Product /*op*/, Complex<T> a, Complex<T> b) {
   return {canonical(a.real * b.real - a.imaginary * b.imaginary),
           canonical(a.real * b.imaginary + a.imaginary * b.real)};
 }
 
 template <class T>
-T combine(BitAnd /*op*/, T a, T b) {
+constexpr T combine(BitAnd /*op*/, T a, T b) {
   return a & b;
 }
 
 template <class T>
-T combine(BitOr /*op*/, T a, T b) {
+constexpr T combine(BitOr /*op*/, T a, T b) {
   return a | b;
 }
 
 template <class T>
-T combine(BitXor /*op*/, T a, T b) {
+constexpr T combine(BitXor /*op*/, T a, T b) {
   return a ^ b;
 }
 
 template <class BitOp, class T>
-T combine(Logical<BitOp> /*op*/, T a, T b) {
+constexpr T combine(Logical<BitOp> /*op*/, T a, T b) {
   return combine(BitOp{}, T{a != 0}, T{b != 0});
 }
 
 /// Whether `a` comes strictly before `b` in the order, where NaNs come first.
 template <Extreme Order, class T>
-bool beats(Order /*order*/, T a, T b) {
+constexpr bool beats(Order /*order*/, T a, T b) {
   return (std::same_as<Order, Least> ? a < b : b < a) || (is_nan(a) && !is_nan(b));
 }
 
 /// -0 counts as less than +0, so that the order of the operands never shows.
 template <Extreme Order, class T>
-T combine(Order order, T a, T b) {
+constexpr T combine(Order order, T a, T b) {
   if constexpr (Real<T>) {
     if (a == b) return std::signbit(static_cast<double>(a)) == std::same_as<Order, Least> ? a : b;
   }
@@ -125,7 +127,8 @@ T combine(Order order, T a, T b) {
 }
 
 template <class Order, class Value, class Index>
-Located<Value, Index> combine(Location<Order> /*op*/, Located<Value, Index> a, Located<Value, Index> b) {
+constexpr Located<Value, Index> combine(Location<Order> /*op*/, Located<Value, Index> a,
+                                        Located<Value, Index> b) {
   const bool b_wins =
       beats(Order{}, b.value, a.value) || (!beats(Order{}, a.value, b.value) && b.index < a.index);
   return b_wins ? b : a;
