@@ -20,7 +20,7 @@ set_source_files_properties(${hot} PROPERTIES UNITY_GROUP hot)
 set_source_files_properties(${cold} PROPERTIES UNITY_GROUP cold)
 target_link_libraries(hnbc_engine PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(tuning_file.cpp PROPERTIES COMPILE_OPTIONS -O1)
-string(REGEX MATCH "^[^,\n]*" mpi_library "${MPI_CXX_LIBRARY_VERSION_STRING}")
+string(REGEX REPLACE "[,\n].*" "" mpi_library "${MPI_CXX_LIBRARY_VERSION_STRING}")
 string(REGEX REPLACE "[ \t]+" " " mpi_library "${mpi_library}")
 set_source_files_properties(mpi_name.cpp PROPERTIES COMPILE_DEFINITIONS HNBC_MPI_LIBRARY="${mpi_library}")
 # Copying a fresh struct in vector registers stalls until all earlier stores have landed, and one of

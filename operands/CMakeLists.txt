@@ -7,7 +7,9 @@ hnbc_layer(operands
 set_source_files_properties(copy.cpp kernels.cpp stages.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Every processor that matters has SSE4 or better, and each further target costs compile time.
-target_compile_definitions(hnbc_operands PRIVATE HWY_DISABLED_TARGETS=HWY_SSSE3)
+# Arm gets NEON: the kernels tell a short vector from a full one by its type, and SVE's all have the same.
+target_compile_definitions(hnbc_operands PRIVATE
+  "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
 
 # A result's bits must not depend on which loop computed it. So nothing may be fused into a multiply-add or
 # assume that NaNs are absent, whatever flags the build adds, and the short scalar tails stay scalar.
