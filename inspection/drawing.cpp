@@ -14,6 +14,12 @@ namespace {
 constexpr std::array level_colours{"#d1342f", "#8a4fc7", "#0f9488", "#4a86c8"};
 constexpr std::array level_widths{"2", "1.5", "1.2", "0.8"};
 
+constexpr const char* wait_colour = "#6b737d";
+
+std::string in_colour(const std::string& colour, const std::string& words) {
+  return "<font color=\"" + colour + "\">" + words + "</font>";
+}
+
 struct Kind {
   const char* verb;
   const char* fill;
@@ -60,13 +66,13 @@ Box box_of(const Scenario& scenario, Rank rank, const Plan& plan, const Task& ta
 
   const auto [verb, fill, border] = kind_of(task);
   const Region& first = task.sources.front().region;
-  // A result that is only passed on is in no buffer.
   const std::string place = task.store ? in_words(*task.store)
                             : task.sources.size() == 1 && !has_inlet(task)
                                 ? in_words(first)
                                 : blocks_in_words(scenario, plan, first);
   return {.colours = std::string{"fillcolor=\""} + fill + "\" color=\"" + border + '"',
-          .action = verb + (place.empty() ? "" : ' ' + place),
+          .verb = verb,
+          .place = place,
           .size = scenario.question.collective == Collective::barrier
                       ? ""
                       : rounded_bytes(scenario.bytes_of(rank, plan, first)),
@@ -81,21 +87,34 @@ std::string message_style(Level level) {
   return std::string{"color=\""} + level_colours[index(level)] + "\" penwidth=" + level_widths[index(level)];
 }
 
-std::string wait_style(const Task& earlier, const Task& later) {
+Key::Key(const Scenario& scenario, const Picture& picture) {
+  if (picture.title) add(subject_of(scenario, picture));
+}
+
+void Key::add(const std::string& words, std::optional<Level> level) {
+  entries_.push_back(level ? in_colour(level_colours[index(*level)], words) : words);
+}
+
+std::string Key::style_of_wait(const Task& earlier, const Task& later) {
   const auto is_written = [&](const Region& read) { return earlier.store && earlier.store->overlaps(read); };
-  return std::ranges::any_of(reads_of(later), is_written) ? "style=solid" : "style=dashed";
+  const bool passes_data = std::ranges::any_of(reads_of(later), is_written);
+  (passes_data ? has_data_wait_ : has_other_wait_) = true;
+  return passes_data ? "style=solid" : "style=dashed";
 }
 
-std::string key_entry(Level level, const std::string& words) {
-  return std::string{"<font color=\""} + level_colours[index(level)] + "\">" + words + "</font>";
+Words Key::lines() const {
+  Words all = entries_;
+  if (has_data_wait_)
+    all.push_back(in_colour(wait_colour, "grey: a task reads what another of its rank wrote"));
+  if (has_other_wait_)
+    all.push_back(in_colour(wait_colour, "dashed: a task only waits for another of its rank"));
+  return all;
 }
 
-std::string key_of(const Scenario& scenario, const Picture& picture, const Words& entries) {
-  std::string rows = picture.title ? "<tr><td>" + subject_of(scenario, picture) + "</td></tr>" : "";
-  for (const std::string& entry : entries) rows += "<tr><td>" + entry + "</td></tr>";
-  return "<<table border=\"0\" cellpadding=\"1\">" + rows +
-         "<tr><td><font color=\"#6b737d\">within a rank: its data, or dashed, only the "
-         "order</font></td></tr></table>>";
+std::string Key::label() const {
+  if (lines().empty()) return R"("")";
+  return R"(<<table border="0" cellpadding="1"><tr><td>)" + joined(lines(), "</td></tr><tr><td>") +
+         "</td></tr></table>>";
 }
 
 std::string draw(const Question& question, const Picture& picture) {
@@ -111,7 +130,7 @@ std::string draw(const Question& question, const Picture& picture) {
          "bgcolor=white pad=0.2]\n"
       << "  node [shape=box style=\"rounded,filled\" penwidth=0.8 fontsize=10 "
          "fontname=\"Helvetica,Arial,sans-serif\" fontcolor=\"#1f2328\"]\n"
-      << "  edge [color=\"#6b737d\" penwidth=0.8 arrowsize=0.5]\n";
+      << "  edge [color=\"" << wait_colour << "\" penwidth=0.8 arrowsize=0.5]\n";
   (picture.rank ? draw_one_rank : draw_lanes)(out, scenario, picture);
   out << "}\n";
   return out.str();

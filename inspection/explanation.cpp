@@ -21,7 +21,7 @@ void add_bounds(Words& words, std::size_t least, std::size_t most, Show show, co
   const std::string bounds = least == 0          ? "at most " + show(most)
                              : most == unlimited ? "at least " + show(least)
                                                  : show(least) + " to " + show(most);
-  words.push_back(bounds + what);
+  words.push_back((least == most ? show(least) : bounds) + what);
 }
 
 Words conditions_of(const Conditions& when, const Algorithm& algorithm) {
@@ -30,12 +30,15 @@ Words conditions_of(const Conditions& when, const Algorithm& algorithm) {
   const auto& [one_node, crowded, long_elements, min_bytes, max_ranks, max_bytes, max_share, max_total,
                min_nodes, max_nodes, min_node_ranks, max_node_ranks, max_node_total] = when;
   Words words;
-  if (one_node || algorithm.domains != Domains::none)
+  // A hierarchical algorithm is for several nodes unless its rule says otherwise.
+  const bool needs_nodes = min_nodes == 0 && algorithm.domains != Domains::none;
+  if (one_node || (needs_nodes && max_nodes == unlimited))
     words.emplace_back(one_node == true ? "one node" : "several nodes");
   if (crowded) words.emplace_back(*crowded ? "more ranks than cores" : "a core for each rank");
   if (long_elements) words.emplace_back(*long_elements ? "long elements" : "short elements");
   add_bounds(words, 0, max_ranks, number, " ranks");
-  add_bounds(words, min_nodes, max_nodes, number, " nodes");
+  add_bounds(words, needs_nodes && !one_node && max_nodes != unlimited ? 2 : min_nodes, max_nodes, number,
+             " nodes");
   add_bounds(words, min_node_ranks, max_node_ranks, number, " ranks on the largest node");
   add_bounds(words, min_bytes, max_bytes, exact_bytes, "");
   add_bounds(words, 0, max_share, exact_bytes, " when divided by the ranks");
@@ -74,6 +77,8 @@ Words reasons_of(const Scenario& scenario) {
     reasons.push_back("the built-in rules would choose " + std::string{select(situation, "").name});
   if (situation.collective != Collective::barrier && !all_know_bytes(situation.collective, situation.inter))
     reasons.emplace_back("the size does not count, since not all ranks know it");
+  if (situation.association == Association::fixed)
+    reasons.emplace_back("only algorithms that group their operands in one fixed way are reproducible");
   if (situation.long_elements)
     reasons.push_back("elements of more than " + exact_bytes(preferences.longest_fused_element) +
                       " are long, and are folded in scratch");
@@ -88,16 +93,16 @@ std::map<std::size_t, Choice> choices_by_size(const Scenario& scenario) {
   std::set<std::size_t> probes;
   for (std::size_t bytes = 1; bytes <= most_bytes; bytes *= 2) probes.insert({bytes, bytes + 1});
   for (const TuningRule& rule : scenario.question.preferences.tuning) {
-    if (rule.algorithm->collective == scenario.question.collective)
-      probes.insert({rule.min_bytes, rule.max_bytes + 1});
+    const Situation sized = scenario.situation_at(std::max<std::size_t>(rule.min_bytes, 1));
+    if (tuning_rule_for({rule}, sized) != nullptr) probes.insert({rule.min_bytes, rule.max_bytes + 1});
   }
-  std::map<std::size_t, Choice> choices{{0, scenario.choice_at(0)}};
+  std::map<std::size_t, Choice> choices{{1, scenario.choice_at(1)}};
   const auto is_as_before = [&](std::size_t bytes) {
     return scenario.choice_at(bytes) == choices.rbegin()->second;
   };
-  std::size_t known = 0;
+  std::size_t known = 1;
   for (const std::size_t probe : probes) {
-    if (probe > most_bytes) break;
+    if (probe == 0 || probe > most_bytes) continue;
     while (!is_as_before(probe)) {
       std::size_t other = probe;
       while (other - known > 1) {
@@ -115,7 +120,7 @@ std::map<std::size_t, Choice> choices_by_size(const Scenario& scenario) {
 Words sizes_of(const Scenario& scenario) {
   if (!all_know_bytes(scenario.question.collective, scenario.call.is_inter())) return {};
   Words lines;
-  const Algorithm* last = scenario.choice_at(0).algorithm;
+  const Algorithm* last = scenario.choice_at(1).algorithm;
   std::size_t begun = 0;
   for (const auto& [bytes, choice] : choices_by_size(scenario)) {
     if (choice.algorithm == last) continue;
@@ -137,13 +142,22 @@ Words others_of(const Scenario& scenario) {
   }
   Words lines;
   for (const auto& [obstacle, names] : by_obstacle)
-    lines.push_back(obstacle ? "none that " + *obstacle + ": " + joined(names) : joined(names));
+    lines.push_back(obstacle ? (lines.empty() ? "not " : "but not ") + joined(names) +
+                                   (names.size() == 1 ? ": it " : ": each ") + *obstacle
+                             : joined(names));
   return lines;
 }
 
 void write_entry(std::ostream& out, std::string heading, const Words& lines) {
-  for (const std::string& line : lines)
-    out << std::left << std::setw(11) << std::exchange(heading, "") << line << '\n';
+  constexpr std::size_t longest_line = 88;
+  for (std::string_view line : lines) {
+    while (!line.empty()) {
+      const std::size_t end =
+          line.size() <= longest_line ? line.size() : std::min(line.rfind(' ', longest_line), line.size());
+      out << std::left << std::setw(11) << std::exchange(heading, "") << line.substr(0, end) << '\n';
+      line.remove_prefix(std::min(end + 1, line.size()));
+    }
+  }
 }
 
 void write_row(std::ostream& out, const Words& cells) {

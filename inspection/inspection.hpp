@@ -51,6 +51,7 @@ struct Question {
   std::optional<std::uint32_t> root{};
   bool in_place = false;
   bool non_commutative = false;
+  bool reproducible = false;          ///< it has an op, which rounds and must do so alike on any layout
   std::uint32_t first_group = 0;      ///< how many ranks that has, on an intercommunicator
   std::vector<std::uint32_t> grid{};  ///< of a neighbourhood collective; by default a line of all ranks
   bool periodic = false;
@@ -79,10 +80,10 @@ inline constexpr std::uint32_t most_fragments = 64;
 
 struct Sweep {
   std::vector<const detail::Algorithm*> algorithms{};
-  std::vector<std::string> ranks{"1-12", "16", "17"};  ///< numbers, and ranges of them
-  std::optional<std::uint32_t> nodes{};                ///< in the place of random hierarchies
-  std::uint32_t draws = 1;                             ///< of random hierarchies and graphs
-  std::uint32_t fragments = 2;                         ///< in which each block streams
+  std::vector<std::string> ranks{"1-17", "32"};  ///< numbers, and ranges of them
+  std::optional<std::uint32_t> nodes{};          ///< in the place of random hierarchies
+  std::uint32_t draws = 1;                       ///< of random hierarchies and graphs
+  std::uint32_t fragments = 2;                   ///< in which each block streams
 };
 
 /// Verifies each algorithm on sample calls, and writes a line for it. Answers whether all are right.

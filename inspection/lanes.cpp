@@ -16,13 +16,14 @@ namespace {
 
 constexpr double box_height = 16;
 constexpr double slot_height = 21;
-constexpr double letter_width = 5.6;
+constexpr double letter_width = 5;
 constexpr double arrow_length = 5;
 constexpr double margin = 7;
 constexpr double node_heading = 20;
 constexpr double key_line = 17;
-/// Few columns spread out to this, so that the messages between them are not steep.
-constexpr double wanted_width = 860;
+constexpr double least_gap = 48;
+constexpr double widest_gap = 400;
+constexpr double least_width = 200;
 
 struct Point {
   double x = 0;
@@ -34,7 +35,9 @@ std::ostream& operator<<(std::ostream& out, Point point) {
   return out << std::lround(point.x) << ',' << -std::round(2 * point.y) / 2;
 }
 
-std::string label_of(const Box& box) { return box.action + (box.size.empty() ? "" : " · " + box.size); }
+std::string label_of(const Box& box) {
+  return box.verb + (box.place.empty() ? "" : ' ' + box.place) + (box.size.empty() ? "" : " · " + box.size);
+}
 
 std::vector<Plan> plans_to_draw(const Scenario& scenario) {
   std::vector<Plan> plans;
@@ -58,30 +61,29 @@ class Lanes {
     }
     choose_columns();
     for (std::uint32_t rank = 0; rank < plans_.size(); ++rank) choose_slots(rank);
+    stack_lanes();
+    spread_columns();
   }
 
   void write(const Picture& picture) {
     // This layout takes the places and curves as they are given. What comes later is painted on top.
     out_ << "  graph [layout=nop2 outputorder=nodesfirst]\n  node [fixedsize=true margin=0]\n";
-    const double height = write_lanes();
+    Key key{scenario_, picture};
+    write_lanes();
     for (std::uint32_t task = 0; task < spots_.size(); ++task) write_task(task);
     for (std::uint32_t task = 0; task < spots_.size(); ++task) {
       for (const std::uint32_t later : joined_.successors(task))
-        write_arrow(task, later, wait_style(*spots_[task].task, *spots_[later].task));
+        write_arrow(task, later,
+                    "arrowhead=none " + key.style_of_wait(*spots_[task].task, *spots_[later].task));
     }
-    Words key;
-    const std::vector<Level>& levels = seating_.levels();
-    for (auto level = levels.rbegin(); level != levels.rend(); ++level) {
-      for (const auto& [sender, receiver] : joined_.messages) {
-        if (seating_.level_between(joined_[sender].rank, joined_[receiver].rank) == *level)
-          write_arrow(sender, receiver, message_style(*level));
-      }
-      key.insert(key.begin(), key_entry(*level, summary_of(*level)));
-    }
-    const double lines = static_cast<double>(key.size()) + (picture.title ? 2 : 1);
-    out_ << "  key [pos=\"" << Point{width_ / 2, height + margin + lines * key_line / 2}
-         << "\" fixedsize=false shape=plaintext style=solid fontsize=11 label="
-         << key_of(scenario_, picture, key) << "]\n";
+    for (const auto& [sender, receiver] : joined_.messages)
+      write_arrow(sender, receiver,
+                  message_style(seating_.level_between(joined_[sender].rank, joined_[receiver].rank)));
+    for (const Level level : seating_.levels()) key.add(summary_of(level), level);
+    const auto lines = static_cast<double>(key.lines().size());
+    out_ << "  below_title [pos=\"" << Point{width_ / 2, -margin} << "\" shape=point style=invis]\n";
+    out_ << "  key [pos=\"" << Point{width_ / 2, frames_.back().bottom + 2 * margin + lines * key_line / 2}
+         << "\" fixedsize=false shape=plaintext style=solid fontsize=11 label=" << key.label() << "]\n";
   }
 
  private:
@@ -96,25 +98,48 @@ class Lanes {
     std::uint32_t slots = 1;
     double top = 0;
   };
+  struct Frame {
+    double top;
+    double bottom;  ///< of the last lane
+  };
+  struct Heading {
+    std::string words;
+    double top;
+  };
+
+  /// Calls `visit(later)` for each task that waits for this one or gets a message from it.
+  void for_each_follower(std::uint32_t task, const auto& visit) const {
+    for (const std::uint32_t later : joined_.successors(task)) visit(later);
+    for (const std::uint32_t message : joined_.outlets(task)) visit(joined_.messages[message].receiver);
+  }
 
   void choose_columns() {
-    std::uint32_t columns = 1;
-    std::size_t letters = 0;
     for (const std::uint32_t task : in_causal_order(joined_)) {
-      const auto follow = [&](std::uint32_t later) {
-        spots_[later].column = std::max(spots_[later].column, spots_[task].column + 1);
-      };
-      for (const std::uint32_t later : joined_.successors(task)) follow(later);
-      for (const std::uint32_t message : joined_.outlets(task)) follow(joined_.messages[message].receiver);
-      columns = std::max(columns, spots_[task].column + 1);
-      letters = std::max(letters, label_of(spots_[task].box).size());
+      const std::uint32_t next = spots_[task].column + 1;
+      for_each_follower(
+          task, [&](std::uint32_t later) { spots_[later].column = std::max(spots_[later].column, next); });
+      lefts_.resize(std::max<std::size_t>(lefts_.size(), next));
+      box_width_ = std::max(
+          box_width_, std::round(letter_width * static_cast<double>(label_of(spots_[task].box).size()) + 8));
     }
-    for (std::uint32_t rank = 0; rank < plans_.size(); ++rank)
-      indent_ = std::max(indent_, letter_width * static_cast<double>(name_of_lane(rank).size()) + 4 * margin);
-    box_width_ = std::round(std::max(44.0, 0.92 * letter_width * static_cast<double>(letters) + 6));
-    gap_ = std::round(
-        std::clamp((wanted_width - indent_ - columns * box_width_) / std::max(columns - 1, 1U), 56.0, 420.0));
-    width_ = std::max(left_of(columns) - gap_ + 2 * margin, 200.0);
+  }
+
+  /// The further the arrows that leave a column rise or fall, the more room they get.
+  void spread_columns() {
+    std::vector<double> gaps(lefts_.size(), least_gap);
+    for (std::uint32_t task = 0; task < spots_.size(); ++task) {
+      double& gap = gaps[spots_[task].column];
+      for_each_follower(task, [&](std::uint32_t later) {
+        gap = std::clamp(std::round(least_gap + 0.35 * std::abs(entry_of(later).y - entry_of(task).y)), gap,
+                         widest_gap);
+      });
+    }
+    double left = std::round(6 * static_cast<double>(name_of_lane(lanes_.size() - 1).size()) + 4 * margin);
+    for (std::size_t column = 0; column < lefts_.size(); ++column) {
+      lefts_[column] = left;
+      left += box_width_ + gaps[column];
+    }
+    width_ = std::max(lefts_.back() + box_width_ + 2 * margin, least_width);
   }
 
   /// A column's tasks stand in the middle of their lane, in the order of the plan.
@@ -134,52 +159,47 @@ class Lanes {
     return (is_root ? "root " : "rank ") + std::to_string(rank);
   }
 
-  /// Node by node, with a heading for each node, socket and cache. Gives their height.
-  double write_lanes() {
+  /// Node by node, with a heading for each socket and cache.
+  void stack_lanes() {
     std::vector<std::uint32_t> order(lanes_.size());
     std::iota(order.begin(), order.end(), 0);
-    const auto home = [&](Level level, std::uint32_t rank) { return seating_.homes(level)[rank]; };
+    const Homes& nodes = seating_.homes(Level::node);
     std::ranges::sort(order, {}, [&](std::uint32_t rank) {
-      return std::tuple{home(Level::node, rank), home(Level::cache, rank), rank};
+      return std::tuple{nodes[rank], seating_.homes(Level::cache)[rank], rank};
     });
 
-    double top = 0;
-    for (auto first = order.begin(); first != order.end();) {
-      const auto end = std::find_if(first, order.end(), [&](std::uint32_t rank) {
-        return home(Level::node, rank) != home(Level::node, *first);
-      });
-      top = write_node({first, end}, top) + margin;
-      first = end;
-    }
-    return top;
-  }
-
-  /// Gives its lower edge.
-  double write_node(std::span<const std::uint32_t> ranks, double top) {
-    std::vector<std::pair<std::string, double>> headings;
-    double bottom = top + 2;
-    for (const std::uint32_t rank : ranks) {
-      if (std::string heading = heading_for(rank); headings.empty() || headings.back().first != heading) {
-        headings.emplace_back(std::move(heading), bottom);
+    for (const std::uint32_t rank : order) {
+      if (nodes[rank] == frames_.size()) {
+        const double top = frames_.empty() ? 0 : frames_.back().bottom + 2 * margin;
+        frames_.push_back({top, top + 2});
+      }
+      double& bottom = frames_.back().bottom;
+      if (std::string words = heading_for(rank); headings_.empty() || headings_.back().words != words) {
+        headings_.push_back({std::move(words), bottom});
         bottom += node_heading;
       }
       lanes_[rank].top = bottom;
       bottom += height_of(lanes_[rank]) + 3;
     }
-    bottom += margin - 3;
+  }
 
-    write_box("node" + std::to_string(seating_.homes(Level::node)[ranks.front()]), {0, top},
-              {width_, bottom - top}, R"(label="" fillcolor="#eef1f5" color="#d0d7de")");
-    for (const auto& [heading, y] : headings)
-      write_box("heading" + std::to_string(std::lround(y)), {2 * margin, y},
+  void write_lanes() {
+    for (std::size_t node = 0; node < frames_.size(); ++node) {
+      const auto [top, bottom] = frames_[node];
+      write_box("node" + std::to_string(node), {0, top}, {width_, bottom + margin - 3 - top},
+                R"(label="" fillcolor="#eef1f5" color="#d0d7de")");
+    }
+    for (std::size_t heading = 0; heading < headings_.size(); ++heading) {
+      write_box("heading" + std::to_string(heading), {2 * margin, headings_[heading].top},
                 {width_ - 4 * margin, node_heading},
-                left_aligned(heading) + R"( fontsize=11 fontcolor="#57606a" shape=plaintext style=solid)");
-    for (const std::uint32_t rank : ranks) {
+                left_aligned(headings_[heading].words) +
+                    R"( fontsize=11 fontcolor="#57606a" shape=plaintext style=solid)");
+    }
+    for (std::uint32_t rank = 0; rank < lanes_.size(); ++rank) {
       write_box("rank" + std::to_string(rank), {margin, lanes_[rank].top},
                 {width_ - 2 * margin, height_of(lanes_[rank])},
                 left_aligned(name_of_lane(rank)) + " margin=0.1 style=filled fillcolor=white color=white");
     }
-    return bottom;
   }
 
   [[nodiscard]] std::string heading_for(std::uint32_t rank) const {
@@ -193,11 +213,10 @@ class Lanes {
 
   static std::string left_aligned(const std::string& words) { return "label=\"" + words + "\\l\""; }
   static double height_of(const Lane& lane) { return lane.slots * slot_height + 5; }
-  [[nodiscard]] double left_of(std::uint32_t column) const { return indent_ + column * (box_width_ + gap_); }
 
   /// The middle of a task's left edge.
   [[nodiscard]] Point entry_of(std::uint32_t task) const {
-    return {left_of(spots_[task].column),
+    return {lefts_[spots_[task].column],
             lanes_[index(joined_[task].rank)].top + 2.5 + (spots_[task].slot + 0.5) * slot_height};
   }
 
@@ -235,8 +254,8 @@ class Lanes {
       const double strip = end.y + (is_free_before(from, to) ? 0
                                     : at.y > end.y           ? slot_height / 2
                                                              : -slot_height / 2);
-      curve_to({at.x + gap_, strip});
-      curve_to({end.x - gap_, strip});
+      curve_to({lefts_[spots_[from].column + 1], strip});
+      curve_to({lefts_[spots_[to].column - 1] + box_width_, strip});
     }
     curve_to({end.x - arrow_length, end.y});
     out_ << "\"]\n";
@@ -266,9 +285,10 @@ class Lanes {
   const JoinedPlans joined_{scenario_.call.ranks, [this](Rank rank) { return plans_[index(rank)]; }};
   std::vector<Lane> lanes_{plans_.size()};  ///< by rank
   std::vector<Spot> spots_;                 ///< by joined task
-  double indent_ = 0;                       ///< of the first column
-  double box_width_ = 0;
-  double gap_ = 0;  ///< between columns
+  std::vector<Frame> frames_;               ///< by node
+  std::vector<Heading> headings_;
+  std::vector<double> lefts_{0};  ///< by column
+  double box_width_ = 44;
   double width_ = 0;
 };
 

@@ -7,6 +7,7 @@
 
 #include "inspection/dot.hpp"
 #include "inspection/drawing.hpp"
+#include "schedules/plan_queries.hpp"
 
 namespace hnbc::inspection {
 namespace {
@@ -15,21 +16,21 @@ using Peers = std::map<Level, std::vector<std::uint32_t>>;
 
 class RankPicture {
  public:
-  RankPicture(const Scenario& scenario, Rank rank) : scenario_{scenario}, rank_{rank} {}
+  RankPicture(const Scenario& scenario, const Picture& picture)
+      : scenario_{scenario}, rank_{picture.rank.value()}, key_{scenario, picture} {}
 
-  void write(std::ostream& out, const Picture& picture) {
+  void write(std::ostream& out) {
     for (std::size_t task = 0; task < plan_.tasks.size(); ++task) add_task(task);
     if (plan_.tasks.empty()) body_ << "    idle [label=\"nothing to do\" shape=plaintext style=solid]\n";
 
-    Words key;
-    for (const Level level : used_)
-      key.push_back(key_entry(level, "messages " + scenario_.seating.way_of(level)));
-    if (!plan_.inlets.empty())
-      key.push_back("r" + std::to_string(index(plan_.inlets.front().endpoint.peer)) +
-                    " is the message from rank " + std::to_string(index(plan_.inlets.front().endpoint.peer)));
-    out << "  graph [rankdir=LR nodesep=0.12 ranksep=0.45]\n"
+    for (const Level level : used_) key_.add("messages " + scenario_.seating.way_of(level), level);
+    if (!plan_.inlets.empty()) {
+      const std::string sender = std::to_string(index(plan_.inlets.front().endpoint.peer));
+      key_.add('r' + sender + " is the message from rank " + sender);
+    }
+    out << "  edge [tailport=e headport=w]\n  graph [rankdir=LR nodesep=0.12 ranksep=0.45]\n"
         << "  subgraph cluster_rank {\n"
-        << "    graph [labelloc=b fontsize=11 color=white label=" << key_of(scenario_, picture, key) << "]\n"
+        << "    graph [labelloc=b fontsize=11 color=white label=" << key_.label() << "]\n"
         << body_.str() << "  }\n";
   }
 
@@ -38,9 +39,14 @@ class RankPicture {
     const Task& task = plan_.tasks[number];
     const std::string name = 't' + std::to_string(number);
     const Box box = box_of(scenario_, rank_, plan_, task);
-    const std::string verb = box.action.substr(0, box.action.find(' '));
-    mark() << name << " [label=" << dot_string(verb + ' ' + box.size + '\n' + box.formula) << ' '
+    mark() << name << " [label=" << dot_string(box.verb + ' ' + box.size + '\n' + box.formula) << ' '
            << box.colours << "]\n";
+
+    // Nothing in this rank's plan says when such a message comes, and most come last.
+    if (has_inlet(task) && task.outlets.empty() && task.successors.empty())
+      body_ << "    {rank=sink " << name << "}\n";
+    if (!has_inlet(task) && task.edges.empty() && task.after.empty())
+      body_ << "    {rank=min " << name << "}\n";
 
     Peers senders;
     Peers receivers;
@@ -61,7 +67,7 @@ class RankPicture {
     }
     for (const TaskId later : task.successors)
       mark() << name << " -> t" << index(later) << " [weight=4 "
-             << wait_style(task, plan_.tasks[index(later)]) << "]\n";
+             << key_.style_of_wait(task, plan_.tasks[index(later)]) << "]\n";
   }
 
   /// Gives the name of their node.
@@ -88,6 +94,7 @@ class RankPicture {
 
   const Scenario& scenario_;
   const Rank rank_;
+  Key key_;
   const Plan plan_ = scenario_.plan_of(rank_);
   std::ostringstream body_;
   std::size_t marks_ = 0;
@@ -97,7 +104,7 @@ class RankPicture {
 }  // namespace
 
 void draw_one_rank(std::ostream& out, const Scenario& scenario, const Picture& picture) {
-  RankPicture{scenario, Rank{picture.rank.value()}}.write(out, picture);
+  RankPicture{scenario, picture}.write(out);
 }
 
 }  // namespace hnbc::inspection

@@ -26,6 +26,7 @@ std::size_t unit_of(const Question& question) {
   if (!is_reduction(question.collective)) {
     refuse_option_unless(!question.element_bytes, "--element-bytes", question, "has no op");
     refuse_option_unless(!question.non_commutative, "--non-commutative", question, "has no op");
+    refuse_option_unless(!question.reproducible, "--reproducible", question, "has no op");
     return 1;
   }
   const std::size_t unit = question.element_bytes.value_or(std::gcd(question.bytes, sizeof(double)));
@@ -87,6 +88,8 @@ Call call_of(const Question& question, const Seating& seating, std::size_t unit)
 
 std::optional<std::string> obstacle_to(const Algorithm& algorithm, const Situation& situation) {
   if (applies(algorithm, situation)) return std::nullopt;
+  if (situation.association == Association::fixed && algorithm.association != Association::fixed)
+    return "is not reproducible";
   Situation lenient = situation;
   lenient.commutative = true;
   if (applies(algorithm, lenient)) return "needs a commutative op";
@@ -109,25 +112,29 @@ Scenario::Scenario(const Question& asked)
       seating{asked.cluster},
       unit{unit_of(asked)},
       call{call_of(asked, seating, unit)},
-      situation{.collective = asked.collective,
-                .ranks = call.ranks,
-                .bytes = all_know_bytes(asked.collective, call.is_inter()) ? asked.bytes : 0,
-                .commutative = call.commutative,
-                .one_node = seating.count(Level::node) == 1,
-                .crowded = asked.cluster.crowded,
-                .inter = call.is_inter(),
-                .long_elements = unit > asked.preferences.longest_fused_element,
-                .hierarchy = call.hierarchy},
-      choice{choice_at(situation.bytes)} {
+      situation{situation_at(asked.bytes)},
+      choice{choice_at(asked.bytes)} {
   const std::string& required = asked.preferences.required;
   if (!required.empty() && choice.ground != Ground::forced)
     refuse("--algorithm \"" + required + "\" " + obstacle_to(required, situation).value());
 }
 
+Situation Scenario::situation_at(std::size_t bytes) const {
+  return {.collective = question.collective,
+          .ranks = call.ranks,
+          .bytes = all_know_bytes(question.collective, call.is_inter()) ? bytes : 0,
+          .commutative = call.commutative,
+          .one_node = seating.count(Level::node) == 1,
+          .crowded = question.cluster.crowded,
+          .inter = call.is_inter(),
+          .long_elements = unit > question.preferences.longest_fused_element,
+          .hierarchy = call.hierarchy,
+          .association = question.reproducible && bytes != 0 ? Association::fixed : Association::any};
+}
+
 Choice Scenario::choice_at(std::size_t bytes) const {
   const Preferences& preferences = question.preferences;
-  Situation sized = situation;
-  sized.bytes = bytes;
+  const Situation sized = situation_at(bytes);
   return choose(sized, preferences.required.empty() ? preferences.forced : preferences.required,
                 tuned_choice(preferences.tuning, sized));
 }
@@ -180,6 +187,7 @@ std::string Scenario::headline() const {
   if (has_root(question.collective)) details.push_back("root " + std::to_string(index(call.root)));
   if (call.in_place) details.emplace_back("in place");
   if (!call.commutative) details.emplace_back("in rank order");
+  if (question.reproducible) details.emplace_back("reproducible");
   return joined(details);
 }
 

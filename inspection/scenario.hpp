@@ -33,7 +33,8 @@ class Scenario {
  public:
   explicit Scenario(const Question& asked);
 
-  /// What selection chooses for a call that is like this one but for its size.
+  /// What selection sees and chooses for a call that is like this one but for its size.
+  [[nodiscard]] Situation situation_at(std::size_t bytes) const;
   [[nodiscard]] Choice choice_at(std::size_t bytes) const;
   [[nodiscard]] const Algorithm& algorithm() const { return *choice.algorithm; }
   /// Whether the call has one vector, and not a block for each rank or neighbour.

@@ -10,6 +10,7 @@
 #include <set>
 #include <system_error>
 
+#include "engine/collectives/description.hpp"
 #include "engine/settings.hpp"
 #include "engine/transport/link.hpp"
 #include "engine/tuning_file.hpp"
@@ -39,6 +40,7 @@ inspection::Question question_of(const CallOptions& options) {
   std::cerr << Settings::misspellings(environment);
   const Settings settings = Settings::read(environment);
   if (!options.says_nodes) question.cluster.node_list = settings.nodes;
+  question.reproducible |= settings.reproducible && description_of(question.collective).reduces;
   const std::string& file = settings.tuning_file;
   question.preferences = {.required = printable(plain_name(options.algorithm).substr(0, 80)),
                           .forced = settings.algorithm,

@@ -68,6 +68,8 @@ class InspectionCommands {
     command.add_flag("--non-commutative", question.non_commutative, "The op must be applied in rank order");
     command.add_option("--element-bytes", question.element_bytes, "Of what the op takes; by default 8")
         ->transform(CLI::AsSizeValue{false});
+    command.add_flag("--reproducible", question.reproducible,
+                     "As with HNBC_REPRODUCIBLE=1, for an op that rounds");
     command.add_option("--first-group", question.first_group,
                        "On an intercommunicator whose first group has so many ranks");
     command.add_option("--grid", question.grid, "The Cartesian topology, such as 2x4; by default a line")
