@@ -16,8 +16,10 @@
 namespace hnbc::detail {
 namespace {
 
-/// Of marks, while they are carried from region to region. The verifier's time and memory follow this.
+// Marks are carried from region to region, which may multiply them. The verifier's time and memory follow.
 constexpr std::size_t most_visits = 1 << 24;
+constexpr std::size_t growth_of_marks = 8;
+constexpr std::size_t spare_marks = 1 << 20;  ///< beyond that, for all ranks together
 
 /// Items of a rank's result, and whose items from `source` on they fold.
 struct Due {
@@ -195,12 +197,13 @@ class ScriptVerifier {
 
   /// The verifier walks a step's regions block by block, so all of them must be cut alike.
   Marks refined_marks() {
+    const std::size_t most_marks = growth_of_marks * marks_.size() + spare_marks / ranks_;
     std::size_t visits = 0;
     for (std::size_t before = 0; std::exchange(before, marks_.size()) != marks_.size();) {
       for (const auto& [first, other, count] : pairings_) {
         for (auto mark = marks_.upper_bound(first); mark != marks_.end() && *mark < first + count; ++mark) {
           marks_.insert(*mark - first + other);
-          if (++visits > most_visits || marks_.size() > most_visits / 16 / ranks_) {
+          if (++visits > most_visits || marks_.size() > most_marks) {
             refuse(hnbc::Fault::count,
                    "its steps shift data by amounts that cut the buffers into too many pieces; verify it on "
                    "fewer items");

@@ -71,6 +71,11 @@ class RandomSchedule {
     if (folds_scratch_) b.op({buffers[1], buffers[2], buffers[3]}, buffers[1]);
   }
 
+  [[nodiscard]] bool has_own_messages() const {
+    return std::ranges::any_of(moves_,
+                               [](const Move& move) { return move.kind >= shift && move.kind <= multicast; });
+  }
+
   /// The output of `rank`.
   [[nodiscard]] Words interpret(int rank, std::size_t scale) const {
     std::vector<std::array<Words, buffer_count>> memory(ranks_);
@@ -273,6 +278,7 @@ TEST_P(RandomSchedules, GiveWhatTheirStepsWouldOneAfterAnother) {
                             .commutative = random.commutes};
     if (const std::optional<Error> error = error_of([&] { verify(schedule, scenario); })) {
       EXPECT_TRUE(mentions(error->what(), "deadlock"));
+      EXPECT_TRUE(random.has_own_messages()) << error->what();
       ++rejected;
       continue;
     }
