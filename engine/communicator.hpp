@@ -55,7 +55,7 @@ class Communicator final : public CommunicatorState, public QueueHook {
   [[nodiscard]] PeerId peer(Rank rank) const { return processes_[index(rank)]; }
 
   /// Whether the ranks have exchanged their context ids. Until then none of its requests sends or ends.
-  [[nodiscard]] bool ready() const { return stage_ == Stage::ready; }
+  [[nodiscard]] bool ready() const { return stage_ == Stage::ready || stage_ == Stage::broken; }
   /// Only when ready.
   [[nodiscard]] ContextId context_at(Rank rank) const { return contexts_[index(rank)]; }
 
@@ -69,7 +69,7 @@ class Communicator final : public CommunicatorState, public QueueHook {
  private:
   friend class Communicators;
   friend class Relay;
-  enum class Stage : std::uint8_t { unused, shaking_hands, to_relay, relaying, relayed, ready };
+  enum class Stage : std::uint8_t { unused, broken, shaking_hands, to_relay, relaying, relayed, ready };
 
   Communicators& owner_;
   std::atomic<MPI_Comm> handle_;  ///< null once the user has freed it
@@ -84,6 +84,7 @@ class Communicator final : public CommunicatorState, public QueueHook {
   Stage stage_ = Stage::unused;
   MPI_Request handshake_ = MPI_REQUEST_NULL;
   Serial relay_serial_{};
+  bool relay_refused_ = false;
 };
 
 inline Communicator& communicator_of(const CollectiveRequest& request) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/errors.hpp"
 #include "engine/group_of.hpp"
 #include "engine/mpi_support.hpp"
 #include "engine/neighbours.hpp"
@@ -111,6 +112,7 @@ HierarchyPtr Communicators::hierarchy_of(const std::vector<PeerId>& processes) {
 void Communicators::add_founding(MPI_Comm comm) { add(comm)->stage_ = Communicator::Stage::ready; }
 
 [[gnu::noinline]] void Communicators::start_handshake(Communicator& communicator) {
+  if (communicator.broken) throw Error{*communicator.broken};
   check_mpi(PMPI_Iallgather(&communicator.context, 1, MPI_UINT32_T,
                             &communicator.contexts_[communicator.peers().first], 1, MPI_UINT32_T,
                             communicator.handle_.load(std::memory_order_relaxed), &communicator.handshake_),
@@ -120,25 +122,33 @@ void Communicators::add_founding(MPI_Comm comm) { add(comm)->stage_ = Communicat
   shaking_hands_.push_back(communicator);
 }
 
-[[gnu::noinline]] bool Communicators::poll_handshake(Queue<TaskState>& ready,
-                                                     const RelayStarter& start_relay) {
+[[gnu::noinline]] boost::intrusive_ptr<Communicator> Communicators::poll_handshake(
+    Queue<TaskState>& ready, const RelayStarter& start_relay) {
   using Stage = Communicator::Stage;
   Communicator& communicator = shaking_hands_.front();
   communicator.unlink();
   shaking_hands_.push_back(communicator);
-  if (communicator.stage_ == Stage::shaking_hands) {
-    int ended = 0;
-    check_mpi(test_in_poll(&communicator.handshake_, &ended, MPI_STATUS_IGNORE), "MPI_Test");
-    if (ended != 0) communicator.stage_ = communicator.is_inter() ? Stage::to_relay : Stage::relayed;
+  try {
+    if (communicator.stage_ == Stage::shaking_hands) {
+      int ended = 0;
+      check_mpi(test_in_poll(&communicator.handshake_, &ended, MPI_STATUS_IGNORE), "MPI_Test");
+      if (ended != 0) communicator.stage_ = communicator.is_inter() ? Stage::to_relay : Stage::relayed;
+    }
+    if (communicator.stage_ == Stage::to_relay) start_relay(communicator);
+  } catch (...) {
+    // Unless MPI has ended the handshake with an error, the next poll can try again.
+    if (communicator.handshake_ != MPI_REQUEST_NULL) throw;
+    if (communicator.stage_ == Stage::to_relay && !std::exchange(communicator.relay_refused_, true))
+      return nullptr;
+    communicator.broken = current_error();
+    communicator.stage_ = Stage::relayed;
   }
-  if (communicator.stage_ == Stage::to_relay) start_relay(communicator);
-  if (communicator.stage_ != Stage::relayed) return false;
+  if (communicator.stage_ != Stage::relayed) return nullptr;
 
-  communicator.stage_ = Stage::ready;
+  communicator.stage_ = communicator.broken ? Stage::broken : Stage::ready;
   communicator.unlink();
   ready.splice(ready.end(), communicator.awaiting_handshake);
-  intrusive_ptr_release(&communicator);
-  return true;
+  return {&communicator, false};  // with the handshake's reference
 }
 
 int Communicators::on_free(MPI_Comm /*comm*/, int /*key*/, void* attribute, void* /*state*/) {

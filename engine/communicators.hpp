@@ -22,7 +22,7 @@ class Communicators {
   Communicators& operator=(const Communicators&) = delete;
   /// The key is still there only if the engine could not be made.
   ~Communicators() {
-    if (key_ != MPI_KEYVAL_INVALID) PMPI_Comm_free_keyval(&key_);
+    if (key_ != MPI_KEYVAL_INVALID) close();
   }
 
   /// Null if some process of `comm` is not the engine's. It waits for no other rank.
@@ -37,14 +37,15 @@ class Communicators {
   void add_founding(MPI_Comm comm);
 
   /// Issues the handshake, inside the first collective on a communicator so that it takes that one's place
-  /// in MPI's order of collectives.
+  /// in MPI's order of collectives. If that has failed, it throws the error.
   void introduce(Communicator& communicator) {
-    if (communicator.stage_ == Communicator::Stage::unused) [[unlikely]]
+    if (communicator.stage_ <= Communicator::Stage::broken) [[unlikely]]
       start_handshake(communicator);
   }
   [[nodiscard]] bool shaking_hands() const { return !shaking_hands_.empty(); }
-  /// Tests one handshake. If it has ended, the tasks that waited for it move to `ready`.
-  bool poll_handshake(Queue<TaskState>& ready, const RelayStarter& start_relay);
+  /// Tests one handshake. If it has ended, the tasks that waited for it move to `ready`, and it gives the
+  /// communicator.
+  boost::intrusive_ptr<Communicator> poll_handshake(Queue<TaskState>& ready, const RelayStarter& start_relay);
 
   /// Lets go of MPI. No handshake is pending.
   void close() noexcept;

@@ -24,13 +24,11 @@ Settings overridden(Settings settings, const EngineOptions& options) {
 
 }  // namespace
 
-Core::Core(MPI_Comm comm, Lock::Threads threads, const EngineOptions& options)
-    : Core{OwnedComm::all_of(comm), threads, options} {
+Core::Core(MPI_Comm comm, OwnedComm&& lent, Lock::Threads threads, const EngineOptions& options)
+    : Core{std::move(lent), overridden(Settings::agree(lent.get()), options), threads} {
   communicators.add_founding(comm);
+  start_thread();
 }
-
-Core::Core(OwnedComm&& own, Lock::Threads threads, const EngineOptions& options)
-    : Core{std::move(own), overridden(Settings::agree(own.get()), options), threads} {}
 
 Core::Core(OwnedComm&& own, Settings&& agreed, Lock::Threads threads)
     : Core{std::move(own), std::move(agreed), survey(own.get(), agreed), threads} {}

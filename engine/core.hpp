@@ -23,8 +23,16 @@ namespace hnbc::detail {
 /// but needs MPI only until close().
 class Core {
  public:
-  /// Collective and blocking. The Engine holds the first reference.
-  Core(MPI_Comm comm, Lock::Threads threads, const EngineOptions& options);
+  /// For inside together(), on the engine's own communicator. That is only lent until all ranks have their
+  /// cores. The Engine holds the first reference.
+  Core(MPI_Comm comm, OwnedComm&& lent, Lock::Threads threads, const EngineOptions& options);
+  ~Core() { thread_.reset(); }
+  void adopt(OwnedComm own) noexcept { comm_ = std::move(own); }
+
+  /// In the child of a fork, whose copy shares rings and sockets with the parent's. It refuses all use from
+  /// then on.
+  void disown() noexcept { lock_.bar(); }
+  [[nodiscard]] bool disowned() const noexcept { return lock_.barred(); }
 
   /// Holds the lock. The last one to let go of a core without references destroys it.
   class Locked {
@@ -58,8 +66,6 @@ class Core {
   bool call_back(ScheduledRequest* awaited) noexcept;
   [[nodiscard]] bool lock_is_wanted() const { return lock_.wanted(); }
 
-  /// Starts the progress thread if the settings ask for one. Throws Error.
-  void start_thread();
   [[nodiscard]] bool has_thread() const { return thread_ != nullptr; }
   /// Under the lock, when there is new work.
   void rouse_thread() noexcept {
@@ -92,11 +98,12 @@ class Core {
   [[nodiscard]] MPI_Comm quiet_comm() const { return comm_->get(); }
 
  private:
-  Core(OwnedComm&& own, Lock::Threads threads, const EngineOptions& options);
   Core(OwnedComm&& own, Settings&& agreed, Lock::Threads threads);
   Core(OwnedComm&& own, Settings&& agreed, Survey&& found, Lock::Threads threads);
 
   [[gnu::cold, gnu::noinline]] static void destroy(Core& core) noexcept;
+  /// If the settings ask for one. Throws Error.
+  void start_thread();
   void help_others();
   void hand_back_to_thread() noexcept;
 

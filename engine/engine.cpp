@@ -8,14 +8,13 @@
 namespace hnbc {
 
 Engine::Engine(MPI_Comm comm, const EngineOptions& options) try
-    : Engine{detail::Registry::instance().open(comm, options)} {
-  core_->start_thread();
+    : core_{&detail::Registry::instance().open(comm, options)} {
 } catch (...) {
   throw detail::current_error();
 }
 
 Engine::~Engine() {
-  if (core_ == nullptr) return;
+  if (core_ == nullptr || core_->disowned()) return;
   try {
     detail::Registry::instance().close(*core_);
     const detail::Core::Locked locked{*core_};

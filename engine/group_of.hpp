@@ -15,7 +15,10 @@ class GroupOf {
  public:
   using Getter = int (*)(MPI_Comm, MPI_Group*);
 
-  GroupOf(MPI_Comm comm, Getter get_group) { check_mpi(get_group(comm, &group_), "MPI_Comm_group"); }
+  GroupOf(MPI_Comm comm, Getter get_group) {
+    check_mpi(get_group(comm, &group_),
+              get_group == PMPI_Comm_group ? "MPI_Comm_group" : "MPI_Comm_remote_group");
+  }
   GroupOf(const GroupOf&) = delete;
   GroupOf& operator=(const GroupOf&) = delete;
   ~GroupOf() { PMPI_Group_free(&group_); }

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
+#include "engine/errors.hpp"
 #include "engine/mpi_support.hpp"
 #include "engine/transport/messages.hpp"
 
@@ -11,17 +13,28 @@ namespace hnbc::detail {
 /// freed sooner, MPI could deliver them on the next one that anybody makes.
 class Leftovers {
  public:
-  Leftovers(OwnedComm comm, std::unique_ptr<Messages> messages)
-      : comm_{std::move(comm)}, messages_{std::move(messages)} {
-    if (messages_) messages_->retire();
-  }
+  Leftovers(OwnedComm comm, std::unique_ptr<Messages> messages) noexcept
+      : comm_{std::move(comm)}, messages_{std::move(messages)} {}
 
   /// Answers whether it can be destroyed. That takes all ranks to have closed their engines.
-  [[nodiscard]] bool drain() { return !messages_ || messages_->drained(); }
+  [[nodiscard]] bool drain() noexcept {
+    try {
+      const bool drained = !messages_ || messages_->drained();
+      return failures_ = 0, drained;
+    } catch (...) {
+      error_ = current_error();
+      return ++failures_, false;
+    }
+  }
+
+  /// The error of its latest drains, if there were so many that it is unlikely to pass.
+  [[nodiscard]] const Error* lasting_error() const { return failures_ < 16 ? nullptr : &*error_; }
 
  private:
   OwnedComm comm_;
   std::unique_ptr<Messages> messages_;
+  std::size_t failures_ = 0;  ///< in a row
+  std::optional<Error> error_;
 };
 
 }  // namespace hnbc::detail

@@ -44,11 +44,17 @@ class Lock {
 
   void unlock() noexcept { owner_.store(nobody, std::memory_order_release); }
 
+  /// Keeps all threads out for good.
+  void bar() noexcept { owner_.store(the_parent, std::memory_order_relaxed); }
+  [[nodiscard]] bool barred() const noexcept { return owner_.load(std::memory_order_relaxed) == the_parent; }
+
  private:
   static constexpr pthread_t nobody = 0;
   static constexpr pthread_t the_only_thread = 1;
+  static constexpr pthread_t the_parent = 2;
 
   [[gnu::cold, gnu::noinline]] void wait_for_lock() {
+    if (barred()) throw Error{Fault::request, "called in a forked child, but the engine is its parent's"};
     if (!threaded() || owner_.load(std::memory_order_relaxed) == pthread_self()) {
       throw Error{Fault::request, "called from inside an op, or by two threads without MPI_THREAD_MULTIPLE"};
     }

@@ -3,9 +3,7 @@
 #include <mpi.h>
 
 #include <cstddef>
-#include <type_traits>
 #include <utility>
-#include <vector>
 
 #include "operands/mpi_check.hpp"
 
@@ -29,16 +27,6 @@ inline bool is_inter(MPI_Comm comm) {
   return inter != 0;
 }
 
-/// Every rank's `count` items, in rank order. It blocks.
-template <class T>
-std::vector<T> gather_all(MPI_Comm comm, const T* mine, std::size_t count = 1) {
-  static_assert(std::is_trivially_copyable_v<T>);
-  std::vector<T> all(count * size_of(comm));
-  const auto bytes = static_cast<int>(count * sizeof(T));
-  check_mpi(PMPI_Allgather(mine, bytes, MPI_BYTE, all.data(), bytes, MPI_BYTE, comm), "MPI_Allgather");
-  return all;
-}
-
 /// A communicator of hnbc's own, whose errors are returned.
 class OwnedComm {
  public:
@@ -57,21 +45,29 @@ class OwnedComm {
     return OwnedComm{merged};
   }
 
-  OwnedComm(OwnedComm&& other) noexcept : comm_{std::exchange(other.comm_, MPI_COMM_NULL)} {}
+  /// The same communicator, which stays this one's to free.
+  [[nodiscard]] OwnedComm lend() const { return {comm_, false}; }
+
+  OwnedComm(OwnedComm&& other) noexcept : comm_{other.comm_}, owns_{std::exchange(other.owns_, false)} {}
   OwnedComm& operator=(OwnedComm&& other) noexcept {
     std::swap(comm_, other.comm_);
+    std::swap(owns_, other.owns_);
     return *this;
   }
   ~OwnedComm() {
-    if (comm_ != MPI_COMM_NULL) PMPI_Comm_free(&comm_);
+    if (owns_) PMPI_Comm_free(&comm_);
   }
 
   [[nodiscard]] MPI_Comm get() const { return comm_; }
 
  private:
-  explicit OwnedComm(MPI_Comm comm) : comm_{comm} { PMPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN); }
+  OwnedComm(MPI_Comm comm, bool owns) : comm_{comm}, owns_{owns} {}
+  explicit OwnedComm(MPI_Comm comm) : OwnedComm{comm, true} {
+    PMPI_Comm_set_errhandler(comm_, MPI_ERRORS_RETURN);
+  }
 
   MPI_Comm comm_;
+  bool owns_;
 };
 
 }  // namespace hnbc::detail

@@ -114,8 +114,10 @@ void Progress::run(TaskState& state) noexcept {
 }
 
 [[gnu::noinline]] bool Progress::run_handshake() {
-  return communicators_.poll_handshake(
+  const boost::intrusive_ptr<Communicator> ended = communicators_.poll_handshake(
       runner_.ready, [this](Communicator& inter) { launch(Relay::create(inter, pool_, network_)); });
+  if (ended && ended->broken) fail_all_on(*ended);
+  return ended != nullptr;
 }
 
 [[gnu::noinline]] bool Progress::run_takeover() {

@@ -52,6 +52,9 @@ class Progress final : private Receiver {
 
   void fail(ScheduledRequest& request, const Error& error) noexcept;
   void fail_behind_stuck_link(const Error& error) noexcept;
+  template <class Predicate>
+  void fail_each(const Error& error, Predicate applies) noexcept;
+  void fail_all_on(const Communicator& broken) noexcept;
   void take_notice(ScheduledRequest& request, const Fragment& notice);
   [[nodiscard]] bool send_notices(ScheduledRequest& request);
   [[nodiscard]] static bool awaits_bodies(ScheduledRequest& request);

@@ -10,6 +10,10 @@ namespace {
 
 const Error engine_closed{Fault::no_engine, "the engine is closed"};
 
+bool is_relay(const ScheduledRequest& request) {
+  return request.completion.argument == &communicator_of(request);
+}
+
 }  // namespace
 
 [[gnu::noinline]] void Progress::fail(ScheduledRequest& request, const Error& error) noexcept {
@@ -31,10 +35,29 @@ const Error engine_closed{Fault::no_engine, "the engine is closed"};
   linger(request);
 }
 
+template <class Predicate>
+void Progress::fail_each(const Error& error, Predicate applies) noexcept {
+  for (auto next = running_.begin(); next != running_.end();) {
+    ScheduledRequest& request = *next++;
+    if (applies(request)) fail(request, error);
+  }
+}
+
 /// A link is stuck on a message that belongs to no request here. Any of them may be waiting behind it, so
 /// they fail one by one for as long as that lasts. What lets a failed request end must go on meanwhile.
 [[gnu::cold, gnu::noinline]] void Progress::fail_behind_stuck_link(const Error& error) noexcept {
-  if (!running_.empty()) fail(running_.front(), error);
+  // A relay takes its communicator with it, so it goes last, and only if a failed request waits for it.
+  const auto next = std::find_if(running_.begin(), running_.end(), [](const ScheduledRequest& request) {
+    return !request.error && !is_relay(request);
+  });
+  if (next != running_.end()) {
+    fail(*next, error);
+  } else if (!lingering_.empty()) {
+    fail_each(error, is_relay);
+  }
+  // None may take the end of a lost send for its success.
+  if (network_.has_lost_a_message())
+    fail_each(error, [](const ScheduledRequest& /*request*/) { return true; });
   // The bodies that they await may be behind it too. Their senders then wait for this rank's next call.
   for (ScheduledRequest& request : lingering_) {
     for (InletState& inlet : request.inlets()) inlet.asker = nullptr;
@@ -47,6 +70,12 @@ const Error engine_closed{Fault::no_engine, "the engine is closed"};
   }
   while (!lingering_.empty() && run_lingering()) {
   }
+}
+
+/// Those that only receive would otherwise wait for ranks that cannot address this one either.
+[[gnu::cold, gnu::noinline]] void Progress::fail_all_on(const Communicator& broken) noexcept {
+  fail_each(*broken.broken,
+            [&](const ScheduledRequest& request) { return &communicator_of(request) == &broken; });
 }
 
 void Progress::take_notice(ScheduledRequest& request, const Fragment& notice) {
@@ -73,9 +102,6 @@ bool Progress::awaits_bodies(ScheduledRequest& request) {
 }
 
 void Progress::give_up_relays() noexcept {
-  const auto is_relay = [](const ScheduledRequest& request) {
-    return request.completion.argument == &communicator_of(request);
-  };
   if (running_.empty() || !lingering_.empty() || !std::all_of(running_.begin(), running_.end(), is_relay))
     return;
   fail(running_.front(), engine_closed);
@@ -98,10 +124,8 @@ bool Progress::send_notices(ScheduledRequest& request) {
       if (room == no_room) return false;
       payload.length = std::min(payload.length, room);
       link.send(label, payload);
-    } catch (const std::bad_alloc&) {
-      network_.notify_without_memory(communicator.peer(rank), label, payload);
     } catch (const std::exception&) {
-      // The link itself is broken. This rank still has its own error to report.
+      network_.notify_without_memory(communicator.peer(rank), label, payload);
     }
   }
   return true;

@@ -17,7 +17,12 @@ namespace hnbc::detail {
 /// has a hook for that, and closes them when MPI finalizes.
 class Registry {
  public:
+#if defined(HNBC_REGISTRY_PER_RANK)
+  /// A test whose ranks are threads defines it.
+  [[nodiscard]] static Registry& instance();
+#else
   [[nodiscard]] static Registry& instance() { return only; }
+#endif
 
   /// Collective and blocking.
   [[nodiscard]] Core& open(MPI_Comm comm, const EngineOptions& options);
@@ -44,8 +49,9 @@ class Registry {
   static Registry only;
 
   static int on_finalize(MPI_Comm comm, int key, void* attribute, void* state);
+  static void on_fork() noexcept;  ///< in the child
   void attach_to_mpi(Lock::Threads threads);
-  void drain_leftovers();
+  void drain_leftovers() noexcept;
   template <class Change>
   void change_cores(Change change);
 

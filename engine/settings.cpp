@@ -12,7 +12,7 @@
 #include <set>
 
 #include "engine/errors.hpp"
-#include "engine/mpi_support.hpp"
+#include "engine/together.hpp"
 #include "engine/tuning_file.hpp"
 #include "engine/typed_names.hpp"
 
@@ -155,34 +155,12 @@ bool locates_the_package(const std::string& upper_case) {
   return upper_case == "HNBC_ROOT" || upper_case == "HNBC_DIR" || upper_case == "HNBC_HOME";
 }
 
-std::string broadcast(std::string text, std::size_t root, MPI_Comm comm) {
-  auto length = static_cast<int>(text.size());
-  check_mpi(PMPI_Bcast(&length, 1, MPI_INT, static_cast<int>(root), comm), "MPI_Bcast");
-  text.resize(static_cast<std::size_t>(length));
-  check_mpi(PMPI_Bcast(text.data(), length, MPI_CHAR, static_cast<int>(root), comm), "MPI_Bcast");
-  return text;
-}
-
-/// The first rank that has something to say.
-std::optional<std::size_t> first_with(const std::string& text, MPI_Comm comm) {
-  const auto size = static_cast<int>(size_of(comm));
-  int first = text.empty() ? size : static_cast<int>(rank_in(comm));
-  check_mpi(PMPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, comm), "MPI_Allreduce");
-  return first == size ? std::nullopt : std::optional{static_cast<std::size_t>(first)};
-}
-
-/// Throws on all ranks the complaint of the first rank that has one.
-void raise_together(const std::string& complaint, MPI_Comm comm) {
-  if (const std::optional<std::size_t> first = first_with(complaint, comm))
-    throw Error{Fault::setting,
-                "on rank " + std::to_string(*first) + ", " + broadcast(complaint, *first, comm)};
-}
-
 /// One rank speaks for all, and only once however many engines it makes.
 void warn_of_misspellings(const Environment& environment, MPI_Comm comm) {
   static std::size_t said = 0;
   const std::string warnings = Settings::misspellings(environment);
-  if (first_with(warnings, comm) != rank_in(comm)) return;
+  const auto rank = static_cast<int>(rank_in(comm));
+  if (check_in(comm, warnings.empty() ? INT_MAX : rank) != rank) return;
   const std::size_t hash = std::hash<std::string>{}(warnings);
   if (std::exchange(said, hash) != hash) std::fputs(warnings.c_str(), stderr);
 }
@@ -204,28 +182,13 @@ void compare_with_first_rank(const Settings& settings, MPI_Comm comm) {
     here += ' ' + printable(mine[row]);
     there += ' ' + printable(first[row]);
   }
-  raise_together(here.empty() ? "" : "the settings are" + here + ", but on rank 0 they are" + there, comm);
-}
-
-/// Throws on all ranks if `step` does on any.
-template <class Step>
-void together(MPI_Comm comm, Step step) {
-  std::string complaint;
-  try {
-    step();
-  } catch (const Error& error) {
-    complaint = reason_of(error);
-  }
-  raise_together(complaint, comm);
+  if (!here.empty())
+    throw Error{Fault::setting, "the settings are" + here + ", but on rank 0 they are" + there};
 }
 
 /// Only the first rank reads the file, so that all have the same rules whatever their hosts hold.
 Tuning load_tuning(const std::string& file, MPI_Comm comm) {
-  std::string text;
-  together(comm, [&] {
-    if (rank_in(comm) == 0) text = read_tuning_text(file);
-  });
-  return parse_tuning(broadcast(text, 0, comm), file);
+  return parse_tuning(broadcast(rank_in(comm) == 0 ? read_tuning_text(file) : "", 0, comm), file);
 }
 
 }  // namespace
@@ -276,12 +239,14 @@ std::string Settings::misspellings(const Environment& environment) {
 }
 
 Settings Settings::agree(MPI_Comm comm) {
-  const Environment environment = this_environment();
-  warn_of_misspellings(environment, comm);
   Settings settings;
-  together(comm, [&] { settings = read(environment); });
-  compare_with_first_rank(settings, comm);
-  if (!settings.tuning_file.empty()) settings.tuning = load_tuning(settings.tuning_file, comm);
+  together(comm, [&] {
+    const Environment environment = this_environment();
+    warn_of_misspellings(environment, comm);
+    settings = read(environment);
+    compare_with_first_rank(settings, comm);
+    if (!settings.tuning_file.empty()) settings.tuning = load_tuning(settings.tuning_file, comm);
+  });
   return settings;
 }
 

@@ -24,17 +24,19 @@ int release_layout(MPI_Datatype /*type*/, int /*key*/, void* layout, void* /*sta
 /// Attributes that use the key stay valid, and a later finalize callback that needs a key makes another.
 int free_layout_key(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*state*/) {
   int key = layout_key.exchange(MPI_KEYVAL_INVALID);
-  return PMPI_Type_free_keyval(&key);
+  if (key != MPI_KEYVAL_INVALID) PMPI_Type_free_keyval(&key);
+  return MPI_SUCCESS;
 }
 
 void attach(MPI_Datatype type, LayoutPtr layout) {
   if (layout_key == MPI_KEYVAL_INVALID) {
+    static bool will_be_freed = false;
+    if (!will_be_freed) call_in_finalize(free_layout_key);
+    will_be_freed = true;
     int key = MPI_KEYVAL_INVALID;
     check_mpi(PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, release_layout, &key, nullptr),
               "MPI_Type_create_keyval");
     layout_key = key;
-    static std::once_flag once;
-    std::call_once(once, call_in_finalize, free_layout_key);
   }
   check_mpi(PMPI_Type_set_attr(type, layout_key, const_cast<Layout*>(layout.get())), "MPI_Type_set_attr");
   layout.detach();
@@ -54,7 +56,11 @@ bool is_committed(MPI_Datatype type, MPI_Comm quiet) {
   const char in = 0;
   char out = 0;
   int position = 0;
-  return PMPI_Pack(&in, 0, type, &out, 1, &position, quiet) == MPI_SUCCESS;
+  const int code = PMPI_Pack(&in, 0, type, &out, 1, &position, quiet);
+  int error_class = MPI_SUCCESS;
+  if (code != MPI_SUCCESS) PMPI_Error_class(code, &error_class);
+  if (error_class != MPI_ERR_TYPE) check_mpi(code, "MPI_Pack");
+  return code == MPI_SUCCESS;
 }
 
 }  // namespace

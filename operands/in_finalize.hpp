@@ -11,8 +11,10 @@ inline void call_in_finalize(MPI_Comm_delete_attr_function* callback) {
   int key = MPI_KEYVAL_INVALID;
   check_mpi(PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, callback, &key, nullptr),
             "MPI_Comm_create_keyval");
-  check_mpi(PMPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr), "MPI_Comm_set_attr");
-  check_mpi(PMPI_Comm_free_keyval(&key), "MPI_Comm_free_keyval");
+  const int code = PMPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+  // Once the callback is set, this must not throw.
+  PMPI_Comm_free_keyval(&key);
+  check_mpi(code, "MPI_Comm_set_attr");
 }
 
 }  // namespace hnbc::detail

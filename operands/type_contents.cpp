@@ -27,16 +27,18 @@ struct Envelope {
   int combiner = MPI_COMBINER_NAMED;
 };
 
-Envelope envelope_of(MPI_Datatype type) {
-  Envelope e;
+int get_envelope(MPI_Datatype type, Envelope& e) noexcept {
 #if MPI_VERSION >= 4
-  const int code =
-      PMPI_Type_get_envelope_c(type, &e.integers, &e.addresses, &e.large_counts, &e.types, &e.combiner);
+  return PMPI_Type_get_envelope_c(type, &e.integers, &e.addresses, &e.large_counts, &e.types, &e.combiner);
 #else
-  const int code = PMPI_Type_get_envelope(type, &e.integers, &e.addresses, &e.types, &e.combiner);
+  return PMPI_Type_get_envelope(type, &e.integers, &e.addresses, &e.types, &e.combiner);
 #endif
-  check_mpi(code, "MPI_Type_get_envelope");
-  return e;
+}
+
+Envelope envelope_of(MPI_Datatype type) {
+  Envelope envelope;
+  check_mpi(get_envelope(type, envelope), "MPI_Type_get_envelope");
+  return envelope;
 }
 
 struct Arrays {
@@ -90,6 +92,10 @@ TypeContents::TypeContents(MPI_Datatype type) {
                 .addresses = std::vector<MPI_Aint>(envelope.addresses),
                 .large_counts = std::vector<MPI_Count>(envelope.large_counts),
                 .types = std::vector<MPI_Datatype>(envelope.types)};
+  // Nothing may throw once there are handles to free.
+  integers_.values.reserve(arrays.integers.size());
+  addresses_.values.reserve(arrays.addresses.size());
+  large_counts_.values.reserve(arrays.large_counts.size());
   owns_types_ = !try_borrow_contents(type, envelope, arrays);
   if (owns_types_) get_contents(type, envelope, arrays);
   integers_.values.assign(arrays.integers.begin(), arrays.integers.end());
@@ -101,7 +107,10 @@ TypeContents::TypeContents(MPI_Datatype type) {
 TypeContents::~TypeContents() {
   if (!owns_types_) return;
   for (MPI_Datatype& type : types_) {
-    if (!is_predefined_combiner(combiner_of(type))) PMPI_Type_free(&type);
+    // There is nobody to report an error to. A handle that MPI still cannot describe counts as predefined.
+    Envelope envelope;
+    if (get_envelope(type, envelope) != MPI_SUCCESS) get_envelope(type, envelope = {});
+    if (!is_predefined_combiner(envelope.combiner)) PMPI_Type_free(&type);
   }
 }
 

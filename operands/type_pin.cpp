@@ -1,5 +1,7 @@
 #include "operands/type_pin.hpp"
 
+#include <memory>
+
 #include "operands/mpi_check.hpp"
 
 namespace hnbc::detail {
@@ -30,14 +32,16 @@ bool receives_keep_types() {
   int key = MPI_KEYVAL_INVALID;
   check_mpi(PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, note_deletion, &key, nullptr),
             "MPI_Type_create_keyval");
+  const std::unique_ptr<int, decltype(&PMPI_Type_free_keyval)> frees_key{&key, PMPI_Type_free_keyval};
   MPI_Datatype type = wrapper_of(MPI_INT);
+  std::unique_ptr<MPI_Datatype, decltype(&PMPI_Type_free)> frees_type{&type, PMPI_Type_free};
   check_mpi(PMPI_Type_commit(&type), "MPI_Type_commit");
   check_mpi(PMPI_Type_set_attr(type, key, nullptr), "MPI_Type_set_attr");
   MPI_Request receive = idle_receive(type);
-  PMPI_Type_free(&type);
+  deleted = false;  // an earlier try may have failed
+  frees_type.reset();
   const bool kept = !deleted;
   PMPI_Request_free(&receive);
-  PMPI_Type_free_keyval(&key);
   return kept;
 }
 

@@ -53,7 +53,7 @@ PersistentRequest::~PersistentRequest() { discard(); }
 
 void PersistentRequest::discard() noexcept {
   reset();
-  if (prepared_ == nullptr) return;
+  if (prepared_ == nullptr || core_->disowned()) return;
   try {
     const detail::Core::Locked locked{*core_};
     delete std::exchange(prepared_, nullptr);

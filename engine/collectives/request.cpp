@@ -154,6 +154,8 @@ const std::byte* RequestHandle::result() {
 }
 
 void RequestHandle::abandon() noexcept {
+  if (core_->disowned()) [[unlikely]]
+    return active_ = false, void(request_ = nullptr);
   using Clock = std::chrono::steady_clock;
   const auto on_end = [this] {
     if (active_ && request_->error && !request_->error_seen && request_->callback == nullptr) {

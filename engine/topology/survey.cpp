@@ -4,7 +4,7 @@
 #include <array>
 #include <system_error>
 
-#include "engine/mpi_support.hpp"
+#include "engine/together.hpp"
 #include "engine/topology/host.hpp"
 #include "engine/topology/machine.hpp"
 
@@ -115,7 +115,7 @@ Survey survey(MPI_Comm comm, const Settings& settings) {
                       own.address()};
   // Before any reader can touch a page. A refusal costs only speed.
   if (own) machine.keep_near(self.placement.processors, {own.data(), map.size()});
-  const std::vector<Resident> residents = gather_all(host.get(), &self);
+  const std::vector<Resident> residents = gather_in(host.get(), comm, &self);
 
   std::vector<Arena> arenas(count);
   std::vector<char> opened(count);
@@ -125,7 +125,8 @@ Survey survey(MPI_Comm comm, const Settings& settings) {
     arenas[other] = attempt([&] { return Arena::open(resident.arena, map.size()); }, refusal);
     opened[other] = arenas[other] ? 1 : 0;
   }
-  const std::vector<std::size_t> first = group_by_reach(gather_all(host.get(), opened.data(), count), count);
+  const std::vector<std::size_t> first =
+      group_by_reach(gather_in(host.get(), comm, opened.data(), count), count);
   own.seal();
 
   Survey result;

@@ -36,7 +36,7 @@ struct Survey {
   ThreadPlace thread_place;                     ///< only if the settings ask for a progress thread
 };
 
-/// Collective and blocking: finds out who is where, and maps the arenas of this process's node.
+/// For inside together(): finds out who is where, and maps the arenas of this process's node.
 [[nodiscard]] Survey survey(MPI_Comm comm, const Settings& settings);
 
 }  // namespace hnbc::detail

@@ -54,8 +54,8 @@ class ChunkWriter {
     from.read(chunk, bytes);
   }
 
-  int lead_;  ///< by how many of the latest comparisons streaming is ahead
-  std::uint32_t writes_ = 0;
+  int lead_;                             ///< by how many of the latest comparisons streaming is ahead
+  std::uint32_t writes_ = -calm_period;  // wraps early, so that tests cross it
   double ordinary_cost_ = 0;
 };
 

@@ -179,14 +179,16 @@ void MessageLink::begin_body(const Label& label, const Payload& payload, Haul& h
 }
 
 void MessageLink::dispatch(Transfer& body) {
+  // The receiver would take this body for one that is missing.
+  transport_.check_no_loss();
   start_head(body);
   Haul& haul = *std::exchange(body.haul, nullptr);
   haul.filling = nullptr;
   body.unlink();
   body.stage = Transfer::Stage::sending;
-  check_mpi(PMPI_Isend(body.body, static_cast<int>(body.envelope.length()), MPI_BYTE, static_cast<int>(peer_),
-                       body_tag, transport_.comm_, &body.next_request),
-            "MPI_Isend");
+  transport_.check(PMPI_Isend(body.body, static_cast<int>(body.envelope.length()), MPI_BYTE,
+                              static_cast<int>(peer_), body_tag, transport_.comm_, &body.next_request),
+                   "MPI_Isend", true);
   haul.dispatched = position_of(body) + body.envelope.length();
 }
 

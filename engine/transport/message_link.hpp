@@ -44,7 +44,7 @@ class MessageLink final : public Link {
 
   // For the transport.
 
-  /// Sends a body that is filling. If it throws, the body still is.
+  /// Sends a body that is filling. If it throws, the body still is, or has been lost.
   void dispatch(Transfer& body);
   /// Whether a send that MPI is done with no longer needs this rank. If so, it is taken off the books.
   [[nodiscard]] bool end_send(const Transfer& transfer) noexcept;

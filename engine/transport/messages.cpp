@@ -34,6 +34,15 @@ Messages::Messages(MPI_Comm comm, std::size_t chunk_bytes, Cores cores)
   return *link;
 }
 
+void Messages::check(int code, const char* call, bool message_is_gone) {
+  if (code == MPI_SUCCESS) [[likely]]
+    return;
+  if (message_is_gone && !has_lost_one()) loss_ = {code, call};
+  throw_mpi_failure(code, call);
+}
+
+void Messages::check_no_loss() const { check_mpi(loss_.code, loss_.call); }
+
 Transfer& Messages::allocate(Transfer::Stage stage, std::size_t capacity) {
   return *new (pool_.allocate(sizeof(Transfer) + capacity)) Transfer{stage, capacity};
 }
@@ -49,6 +58,7 @@ void Messages::free(Transfer& transfer) noexcept {
 /// none once the receiver has all that it wants.
 [[gnu::noinline]] bool Messages::poll(Receiver& receiver) {
   const KeepCore guard{cores_ == Cores::shared};
+  check_no_loss();
   go_on_ = true;
   listen();
   bool worked = dispatch_idle_bodies();
@@ -92,8 +102,10 @@ bool Messages::poll_transfers(Receiver& receiver) {
   if (count == 0) return false;
   int ended = 0;
   const int code = test_some_in_poll({requests.data(), count}, &ended, indices.data());
-  for (std::size_t which = 0; which < count; ++which) transfers[which]->request = requests[which];
-  check_mpi(code, "MPI_Testsome");
+  bool any_gone = false;
+  for (std::size_t which = 0; which < count; ++which)
+    any_gone |= std::exchange(transfers[which]->request, requests[which]) != requests[which];
+  check(code, "MPI_Testsome", any_gone);
 
   // The others' turn is next.
   if (next != in_flight_.end()) in_flight_.splice(in_flight_.end(), in_flight_, in_flight_.begin(), next);
@@ -143,7 +155,8 @@ bool Messages::hear(Transfer& listener, Receiver& receiver) {
   if (listener.stage == Transfer::Stage::listening) {
     int heard = 0;
     MPI_Status status;
-    check_mpi(test_in_poll(&listener.request, &heard, &status), "MPI_Test");
+    const int code = test_in_poll(&listener.request, &heard, &status);
+    check(code, "MPI_Test", listener.request == MPI_REQUEST_NULL);
     if (heard == 0) return false;
     listener.stage = Transfer::Stage::heard;
     listener.sender = static_cast<PeerId>(status.MPI_SOURCE);
@@ -179,9 +192,9 @@ bool Messages::hear(Transfer& listener, Receiver& receiver) {
   Transfer& listener = allocate(Transfer::Stage::listening, longest_head(sizes_));
   const int code = PMPI_Imrecv(&listener.envelope, static_cast<int>(sizeof(Envelope) + listener.capacity),
                                MPI_BYTE, &probed_, &listener.request);
-  probed_ = MPI_MESSAGE_NULL;
   if (code != MPI_SUCCESS) free(listener);
-  check_mpi(code, "MPI_Imrecv");
+  check(code, "MPI_Imrecv", probed_ == MPI_MESSAGE_NULL);
+  probed_ = MPI_MESSAGE_NULL;
   listeners_.push_back(listener);
   ++surplus_listeners_;
   hear(listener, receiver);
@@ -210,13 +223,25 @@ void Messages::disown(ScheduledRequest& owner) noexcept {
   }
 }
 
-void Messages::retire() {
-  check_mpi(
-      PMPI_Ireduce_scatter_block(sent_to_.data(), &expected_, 1, MPI_UINT64_T, MPI_SUM, comm_, &census_),
-      "MPI_Ireduce_scatter_block");
+bool Messages::drained() {
+  if (stage_ == Stage::open) {
+    check_mpi(
+        PMPI_Ireduce_scatter_block(sent_to_.data(), &expected_, 1, MPI_UINT64_T, MPI_SUM, comm_, &census_),
+        "MPI_Ireduce_scatter_block");
+    stage_ = Stage::counting;
+  }
+  if (stage_ == Stage::counting && !counted_in()) return false;
+  stage_ = Stage::empty;
+  for (Transfer& listener : listeners_) {
+    if (listener.request == MPI_REQUEST_NULL) continue;
+    check_mpi(PMPI_Cancel(&listener.request), "MPI_Cancel");
+    check_mpi(PMPI_Wait(&listener.request, MPI_STATUS_IGNORE), "MPI_Wait");
+  }
+  return true;
 }
 
-bool Messages::drained() {
+/// Whether all that any rank has sent to this one has come, and all that this one has sent has gone.
+bool Messages::counted_in() {
   struct Discard final : Receiver {
     bool accept(Fragment& fragment) override {
       // Releasing a head might report credit, after the census.
@@ -231,13 +256,10 @@ bool Messages::drained() {
   while (poll(discard)) {
   }
   int counted = 0;
-  check_mpi(PMPI_Test(&census_, &counted, MPI_STATUS_IGNORE), "MPI_Test");
-  if (counted == 0 || received_ != expected_ || !in_flight_.empty()) return false;
-  for (Transfer& listener : listeners_) {
-    check_mpi(PMPI_Cancel(&listener.request), "MPI_Cancel");
-    check_mpi(PMPI_Wait(&listener.request, MPI_STATUS_IGNORE), "MPI_Wait");
-  }
-  return true;
+  const bool was_pending = census_ != MPI_REQUEST_NULL;
+  const int code = PMPI_Test(&census_, &counted, MPI_STATUS_IGNORE);
+  check(code, "MPI_Test", was_pending && census_ == MPI_REQUEST_NULL);
+  return counted != 0 && received_ == expected_ && in_flight_.empty();
 }
 
 }  // namespace hnbc::detail

@@ -27,9 +27,13 @@ class Messages {
   /// Stops the heads of a failed request from keeping it unfinished. Its bodies still do.
   void disown(ScheduledRequest& owner) noexcept;
 
+  /// Whether MPI has lost a message, or a part of one. Nothing after that could be trusted to be in its
+  /// place, so each poll then throws MPI's error.
+  [[nodiscard]] bool has_lost_one() const { return loss_.code != MPI_SUCCESS; }
+
   /// Ends the transport's use, without waiting. Messages may still be on their way to it, and would be
-  /// received by whichever communicator MPI makes next, so it must be kept until drained() says so.
-  void retire();
+  /// received by whichever communicator MPI makes next, so it must be kept until this says yes. If it throws,
+  /// it can be called again.
   [[nodiscard]] bool drained();
 
  private:
@@ -39,6 +43,17 @@ class Messages {
   using ListBy = boost::intrusive::list<
       T, boost::intrusive::member_hook<T, std::remove_reference_t<decltype(std::declval<T>().*hook)>, hook>,
       boost::intrusive::constant_time_size<false>>;
+
+  enum class Stage : std::uint8_t { open, counting, empty };
+  struct Loss {
+    int code = MPI_SUCCESS;
+    const char* call = nullptr;
+  };
+
+  /// Like check_mpi(). A call that has failed can be made again, unless a message has gone with it.
+  void check(int code, const char* call, bool message_is_gone);
+  void check_no_loss() const;
+  [[nodiscard]] bool counted_in();
 
   Transfer& allocate(Transfer::Stage stage, std::size_t capacity);
   void free(Transfer& transfer) noexcept;
@@ -71,6 +86,8 @@ class Messages {
   MPI_Message probed_ = MPI_MESSAGE_NULL;  ///< matched, and still without memory
   ListBy<MessageLink, &MessageLink::behind> behind_;
 
+  Loss loss_;
+  Stage stage_ = Stage::open;
   std::vector<std::uint64_t> sent_to_;
   std::uint64_t received_ = 0;
   std::uint64_t expected_ = 0;

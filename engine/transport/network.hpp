@@ -42,7 +42,9 @@ class Network {
     if (messages_) messages_->poll_transfers(receiver);
   }
 
-  /// For a notice whose link has thrown std::bad_alloc, which no link in shared memory does.
+  [[nodiscard]] bool has_lost_a_message() const { return messages_ && messages_->has_lost_one(); }
+
+  /// For a notice whose link has thrown, which no link in shared memory does.
   void notify_without_memory(PeerId peer, const Label& label, const Payload& payload) noexcept {
     messages_->notify_without_memory(peer, label, payload);
   }
@@ -65,7 +67,7 @@ class Network {
   std::unique_ptr<SharedMemory> shared_memory_;
   std::unique_ptr<Messages> messages_;
   std::vector<Link*> links_;
-  std::uint32_t left_out_ = 0;
+  std::uint32_t left_out_ = -16U;  // wraps early, so that tests cross it
 };
 
 }  // namespace hnbc::detail

@@ -31,7 +31,8 @@ struct EngineOptions {
 /// callback. Anything else may be called by whichever threads may call MPI.
 class HNBC_API Engine {
  public:
-  /// Collective over `comm`, and blocking. It throws Error on all ranks if a setting is wrong on any.
+  /// Collective over `comm`, and blocking. It throws Error on all ranks if a setting is wrong, or anything
+  /// fails, on any.
   explicit Engine(MPI_Comm comm, const EngineOptions& options = {});
   Engine(Engine&& other) noexcept : core_{std::exchange(other.core_, nullptr)} {}
   Engine& operator=(Engine&& other) noexcept {
@@ -53,8 +54,6 @@ class HNBC_API Engine {
   [[nodiscard]] detail::Core* core() const noexcept { return core_; }
 
  private:
-  explicit Engine(detail::Core& core) noexcept : core_{&core} {}
-
   detail::Core* core_;
 };
 
