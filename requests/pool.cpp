@@ -6,9 +6,8 @@ namespace hnbc::detail {
 namespace {
 
 /// How many blocks a size class takes from the heap at once.
-constexpr std::size_t batch(std::size_t block_bytes) {
-  constexpr std::size_t batch_bytes = 16 << 10;
-  return std::max<std::size_t>(1, batch_bytes / block_bytes);
+std::size_t batch(std::size_t block_bytes) {
+  return std::max<std::size_t>(1, Pool::batch_bytes / block_bytes);
 }
 
 }  // namespace

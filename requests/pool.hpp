@@ -19,6 +19,9 @@ inline constexpr std::size_t cache_line = 64;
 /// reuse, so a repeated collective never reaches the heap. Not thread-safe.
 class Pool {
  public:
+  /// How much a size class of a new pool takes from the heap at once. With 0, tests can make each block fail.
+  static inline std::size_t batch_bytes = 16 << 10;
+
   Pool();
 
   /// A size with its class worked out, for those who use it many times.

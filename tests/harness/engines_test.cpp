@@ -9,7 +9,7 @@
 
 #include "dice.hpp"
 #include "engine/core.hpp"
-#include "scheduler.hpp"
+#include "run_engines.hpp"
 #include "schedules/algorithm.hpp"
 #include "support/engine_fixture.hpp"
 #include "support/process.hpp"
@@ -29,19 +29,6 @@ void for_seeds(std::uint64_t count, const std::function<void(std::uint64_t)>& te
     test(seed);
     if (testing::Test::HasFailure()) return;
   }
-}
-
-/// Runs `program` on each rank, beside an engine of all.
-void run_engines(const Job& job, const Config& config, const std::function<void(int, Engine&)>& program) {
-  SCOPED_TRACE(testing::Message() << job.ranks << " ranks, eager limit " << job.eager_limit << ", "
-                                  << config);
-  const Variable nodes{"HNBC_NODES", config.nodes};
-  const Variable chunk_bytes{"HNBC_CHUNK_BYTES", std::to_string(config.chunk_bytes)};
-  const Variable algorithm{"HNBC_ALGORITHM", config.algorithm};
-  run(job, [&](int rank) {
-    Engine engine{MPI_COMM_WORLD};
-    program(rank, engine);
-  });
 }
 
 /// One poll at a time, so that the others may run between any two.

@@ -19,6 +19,7 @@ using Ranks = std::vector<int>;
 struct Round {
   std::vector<Bytes> parts;
   std::size_t brought = 0;
+  bool fails = false;
   std::map<int, std::shared_ptr<struct Shared>> made{};  ///< communicators, by colour
 
   template <class T>
@@ -43,6 +44,7 @@ struct Shared {
 };
 
 struct Graph {
+  int kind;
   Ranks sources;
   Ranks destinations;
 };
@@ -72,6 +74,7 @@ struct View {
 struct Key {
   MPI_Comm_delete_attr_function* on_delete;
   void* state;
+  bool freed = false;
 };
 
 struct Predefined {
@@ -98,21 +101,26 @@ std::size_t bytes_of(int count, MPI_Datatype type) {
 }
 
 /// Starts a collective, which calls `finish` once all members have brought their parts.
-MPI_Request bring(View& view, const void* part, std::size_t bytes, std::function<void(Round&)> finish) {
+MPI_Request bring(View& view, const void* part, std::size_t bytes, std::function<void(Round&)> finish,
+                  std::span<std::byte> written = {}) {
   RoundPtr& open = view.shared->open_rounds[view.rounds];
   if (!open) open = std::make_shared<Round>(Round{std::vector<Bytes>(view.shared->members.size())});
   const RoundPtr round = open;
+  round->fails |= is_fated(Fate::fails_on_all);
   const auto* first = static_cast<const std::byte*>(part);
   round->parts[view.member].assign(first, first + bytes);
   if (++round->brought == round->parts.size()) view.shared->open_rounds.erase(view.rounds);
   ++view.rounds;
   note_progress();
-  return start({[round, on_end = std::move(finish), due = std::optional<Instant>{}](MPI_Status&) mutable {
+  auto has_ended = [round, on_end = std::move(finish),
+                    due = std::optional<Instant>{}](MPI_Status& status) mutable {
     if (round->brought != round->parts.size()) return false;
     if (!due) due = after_a_while();
     if (*due > current_time()) return false;
+    if (round->fails) return status.MPI_ERROR = MPI_ERR_INTERN, true;
     return on_end(*round), true;
-  }});
+  };
+  return start({.has_ended = std::move(has_ended), .written = written});
 }
 
 int wait(MPI_Request request) { return PMPI_Wait(&request, MPI_STATUS_IGNORE); }
@@ -141,16 +149,31 @@ MPI_Comm divide(MPI_Comm comm, int colour, int key) {
   return made;
 }
 
-void delete_attribute(MPI_Comm comm, int key) {
+int give_unless_null(MPI_Comm comm, MPI_Comm* made) {
+  return (*made = comm) == MPI_COMM_NULL ? MPI_ERR_INTERN : MPI_SUCCESS;
+}
+
+int give_with_graph(MPI_Comm comm, Graph graph, MPI_Comm* made) {
+  *made = divide(comm, 0, 0);
+  views[*made].graph = std::move(graph);
+  return MPI_SUCCESS;
+}
+
+int delete_attribute(MPI_Comm comm, int key) {
   auto& attributes = view_of(comm).attributes;
   const auto found = std::ranges::find(attributes, key, &std::pair<int, void*>::first);
   void* const value = found->second;
   attributes.erase(found);
-  keys[key].on_delete(comm, key, value, keys[key].state);
+  const Key callback = keys[key];
+  const Running running{Code::hnbc};
+  return callback.on_delete(comm, key, value, callback.state);
 }
 
-void delete_attributes(MPI_Comm comm) {
-  while (!view_of(comm).attributes.empty()) delete_attribute(comm, view_of(comm).attributes.back().first);
+bool delete_attributes(MPI_Comm comm) {
+  bool succeeded = true;
+  while (!view_of(comm).attributes.empty())
+    succeeded &= delete_attribute(comm, view_of(comm).attributes.back().first) == MPI_SUCCESS;
+  return succeeded;
 }
 
 int give_group(std::span<const int> members, MPI_Group* group) {
@@ -175,11 +198,19 @@ void begin_job() {
   begin_messages();
 }
 
-void finalize_rank() { delete_attributes(MPI_COMM_SELF); }
+bool finalize_rank() {
+  const Running running{Code::stand_in};
+  return delete_attributes(MPI_COMM_SELF);
+}
 
 void end_job() {
-  if (!views.empty() || !groups.empty()) abort_job("a communicator or a group was never freed");
-  keys.clear();
+  if (!views.empty() || !groups.empty() || !std::ranges::all_of(keys, &Key::freed))
+    abort_job("a communicator, a group or a key was never freed");
+  world.reset();
+  predefined = decltype(predefined){};
+  views = {};
+  groups = {};
+  keys = decltype(keys){};
   end_messages();
 }
 
@@ -196,7 +227,12 @@ FAKE(Comm_test_inter, (MPI_Comm comm, int* inter)) {
 FAKE(Comm_set_errhandler, (MPI_Comm, MPI_Errhandler)) { return MPI_SUCCESS; }
 
 FAKE(Comm_split, (MPI_Comm comm, int colour, int key, MPI_Comm* made)) {
-  return *made = divide(comm, colour, key), MPI_SUCCESS;
+  const int code = give_unless_null(divide(comm, colour, key), made);
+  return colour == MPI_UNDEFINED ? MPI_SUCCESS : code;
+}
+
+FAKE(Intercomm_merge, (MPI_Comm comm, int, MPI_Comm* made)) {
+  return give_unless_null(divide(comm, 0, 0), made);
 }
 
 // The two groups are all of `both`, and the first has its rank 0.
@@ -213,13 +249,36 @@ FAKE(Comm_free, (MPI_Comm * comm)) {
 
 FAKE(Dist_graph_create_adjacent, (MPI_Comm comm, int in, const int* sources, const int*, int out,
                                   const int* destinations, const int*, MPI_Info, int, MPI_Comm* made)) {
-  *made = divide(comm, 0, 0);
-  views[*made].graph = Graph{{sources, sources + in}, {destinations, destinations + out}};
-  return MPI_SUCCESS;
+  return give_with_graph(comm, {MPI_DIST_GRAPH, {sources, sources + in}, {destinations, destinations + out}},
+                         made);
+}
+
+FAKE(Graph_create, (MPI_Comm comm, int, const int* ends, const int* edges, int, MPI_Comm* made)) {
+  const std::size_t own = view_of(comm).member;
+  const Ranks around{edges + (own == 0 ? 0 : ends[own - 1]), edges + ends[own]};
+  return give_with_graph(comm, {MPI_GRAPH, around, around}, made);
+}
+FAKE(Graph_neighbors_count, (MPI_Comm comm, int, int* count)) {
+  return give(view_of(comm).graph->sources.size(), count);
+}
+FAKE(Graph_neighbors, (MPI_Comm comm, int, int, int* around)) {
+  return std::ranges::copy(view_of(comm).graph->sources, around), MPI_SUCCESS;
+}
+
+// Every grid is a ring.
+FAKE(Cart_create, (MPI_Comm comm, int, const int*, const int*, int, MPI_Comm* made)) {
+  return give_with_graph(comm, {MPI_CART, {}, {}}, made);
+}
+FAKE(Cartdim_get, (MPI_Comm, int* dimensions)) { return give(1, dimensions); }
+FAKE(Cart_shift, (MPI_Comm comm, int, int, int* below, int* above)) {
+  const View& view = view_of(comm);
+  const std::size_t size = view.shared->members.size();
+  give((view.member + size - 1) % size, below);
+  return give((view.member + 1) % size, above);
 }
 
 FAKE(Topo_test, (MPI_Comm comm, int* kind)) {
-  return *kind = view_of(comm).graph ? MPI_DIST_GRAPH : MPI_UNDEFINED, MPI_SUCCESS;
+  return *kind = view_of(comm).graph ? view_of(comm).graph->kind : MPI_UNDEFINED, MPI_SUCCESS;
 }
 
 FAKE(Dist_graph_neighbors_count, (MPI_Comm comm, int* in, int* out, int*)) {
@@ -262,13 +321,14 @@ FAKE(Comm_create_keyval, (MPI_Comm_copy_attr_function * on_copy, MPI_Comm_delete
 }
 FAKE(Comm_free_keyval, (int* key)) {
   if (!in_job()) return __real_PMPI_Comm_free_keyval(key);
+  keys.at(*key).freed = true;
   return *key = MPI_KEYVAL_INVALID, MPI_SUCCESS;
 }
 FAKE(Comm_set_attr, (MPI_Comm comm, int key, void* value)) {
   if (!in_job()) return __real_PMPI_Comm_set_attr(comm, key, value);
   return view_of(comm).attributes.emplace_back(key, value), MPI_SUCCESS;
 }
-FAKE(Comm_delete_attr, (MPI_Comm comm, int key)) { return delete_attribute(comm, key), MPI_SUCCESS; }
+FAKE(Comm_delete_attr, (MPI_Comm comm, int key)) { return delete_attribute(comm, key); }
 
 FAKE(Comm_get_attr, (MPI_Comm comm, int key, void* value, int* has)) {
   const auto& attributes = view_of(comm).attributes;
@@ -285,7 +345,8 @@ FAKE(Iallgather, (const void* from, int count, MPI_Datatype type, void* to, int,
                      auto* next = static_cast<std::byte*>(to);
                      for (const Bytes& part : std::span{round.parts}.subspan(first, size))
                        next = std::ranges::copy(part, next).out;
-                   });
+                   },
+                   {static_cast<std::byte*>(to), view.group(false).size() * bytes_of(count, type)});
   return MPI_SUCCESS;
 }
 
@@ -321,7 +382,8 @@ FAKE(Ireduce_scatter_block,
                      for (std::size_t member = 0; member < round.parts.size(); ++member)
                        sum += round.item<std::uint64_t>(member, own);
                      std::memcpy(to, &sum, sizeof sum);
-                   });
+                   },
+                   {static_cast<std::byte*>(to), sizeof(std::uint64_t)});
   return MPI_SUCCESS;
 }
 

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <list>
 #include <map>
+#include <set>
 
 #include "fake_mpi.hpp"
 
@@ -50,6 +51,7 @@ struct Endpoint {
   std::list<MessagePtr> unexpected;
   std::list<ReceivePtr> posted;
   std::list<MessagePtr> cleared;  ///< its own long messages that have found their receives
+  std::set<int> severed;          ///< the ranks to which it has lost a message, and so loses all later ones
 };
 
 std::vector<Endpoint> endpoints;
@@ -134,12 +136,17 @@ MPI_Request start_receive(const ReceivePtr& receive, const MessagePtr& message) 
     own_endpoint().posted.remove(receive);
     receive->to = nullptr;
   };
-  return start({has_ended, cancel});
+  return start({has_ended, cancel, {receive->to, receive->bytes}});
 }
 
-bool reap(MPI_Request& request, MPI_Status* status) {
-  MPI_Status ignored{};
-  if (!requests[request].has_ended(status == MPI_STATUS_IGNORE ? ignored : *status)) return false;
+/// Answers whether the request has ended. If that is with an error, it sets `code`.
+bool reap(MPI_Request& request, MPI_Status* status, int& code) {
+  MPI_Status own{};
+  Pending& pending = requests[request];
+  if (!pending.has_ended(own)) return false;
+  if (pending.lost) std::ranges::fill(pending.written, std::byte{0xee});
+  if (pending.lost || own.MPI_ERROR != MPI_SUCCESS) code = MPI_ERR_INTERN;
+  if (status != MPI_STATUS_IGNORE) *status = own;
   requests.remove(std::exchange(request, MPI_REQUEST_NULL));
   note_progress();
   return true;
@@ -147,7 +154,10 @@ bool reap(MPI_Request& request, MPI_Status* status) {
 
 }  // namespace
 
-MPI_Request start(Pending pending) { return requests.add(std::move(pending)); }
+MPI_Request start(Pending pending) {
+  pending.lost |= is_fated(Fate::fails_later);
+  return requests.add(std::move(pending));
+}
 
 void expect_no_messages(const Seat& seat) {
   const Endpoint& own = own_endpoint();
@@ -161,13 +171,18 @@ void begin_messages() { endpoints.assign(static_cast<std::size_t>(current_job().
 
 void end_messages() {
   if (!requests.empty() || !probed.empty()) abort_job("a request or a message was never finished");
-  endpoints.clear();
+  endpoints = decltype(endpoints){};
+  requests = {};
+  probed = {};
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 
 FAKE(Isend,
      (const void* from, int count, MPI_Datatype, int to, int tag, MPI_Comm comm, MPI_Request* request)) {
+  if (is_fated(Fate::fails_later)) own_endpoint().severed.insert(to);
+  if (own_endpoint().severed.contains(to))
+    return *request = start({.has_ended = [](MPI_Status&) { return true; }, .lost = true}), MPI_SUCCESS;
   const MessagePtr message = send(from, count, to, tag, comm);
   const Instant earliest = by_chance(2) ? current_time() : after_a_while();
   *request = start({[message, earliest](MPI_Status&) {
@@ -212,22 +227,27 @@ FAKE(Iprobe, (int, int, MPI_Comm, int* found, MPI_Status*)) {
 
 FAKE(Test, (MPI_Request * request, int* ended, MPI_Status* status)) {
   make_progress();
-  *ended = *request == MPI_REQUEST_NULL || reap(*request, status) ? 1 : 0;
-  return MPI_SUCCESS;
+  int code = MPI_SUCCESS;
+  if (status != MPI_STATUS_IGNORE) status->MPI_SOURCE = MPI_ANY_SOURCE;
+  *ended = *request == MPI_REQUEST_NULL || reap(*request, status, code) ? 1 : 0;
+  return code;
 }
 
 FAKE(Testsome, (int count, MPI_Request* some, int* ended, int* indices, MPI_Status*)) {
   make_progress();
   *ended = std::count(some, some + count, MPI_REQUEST_NULL) == count ? MPI_UNDEFINED : 0;
+  int code = MPI_SUCCESS;
   for (int which = 0; which < count; ++which) {
-    if (some[which] != MPI_REQUEST_NULL && reap(some[which], MPI_STATUS_IGNORE)) indices[(*ended)++] = which;
+    if (some[which] != MPI_REQUEST_NULL && reap(some[which], MPI_STATUS_IGNORE, code))
+      indices[(*ended)++] = which;
   }
-  return MPI_SUCCESS;
+  return code;
 }
 
 FAKE(Wait, (MPI_Request * request, MPI_Status* status)) {
-  for (; *request != MPI_REQUEST_NULL && !reap(*request, status); give_way()) make_progress();
-  return MPI_SUCCESS;
+  int code = MPI_SUCCESS;
+  for (; *request != MPI_REQUEST_NULL && !reap(*request, status, code); give_way()) make_progress();
+  return code;
 }
 
 FAKE(Cancel, (MPI_Request * request)) { return requests[*request].cancel(), MPI_SUCCESS; }

@@ -7,18 +7,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
+#include "interception.hpp"
 #include "scheduler.hpp"
-
-/// Defines what the linker calls in place of a function. CMakeLists.txt finds these at the starts of lines.
-#define STAND_IN(Result, name, parameters) extern "C" Result __wrap_##name parameters
-/// The same for both names of a function of MPI.
-#define FAKE(name, parameters)                                                      \
-  extern "C" [[gnu::alias("__wrap_PMPI_" #name)]] int __wrap_MPI_##name parameters; \
-  STAND_IN(int, PMPI_##name, parameters)
 
 namespace hnbc::test::fake {
 
@@ -62,6 +57,8 @@ class Handles {
 struct Pending {
   std::function<bool(MPI_Status&)> has_ended;
   std::function<void()> cancel{};
+  std::span<std::byte> written{};  ///< holds junk if it is lost
+  bool lost = false;
 };
 [[nodiscard]] MPI_Request start(Pending pending);
 
@@ -77,9 +74,9 @@ void expect_no_messages(const Seat& seat);
 
 void begin_job();
 void begin_messages();
-/// Runs the delete callbacks of MPI_COMM_SELF.
-void finalize_rank();
-/// Both end the job if a handle is left.
+/// Runs the delete callbacks of MPI_COMM_SELF, and answers whether they have succeeded.
+bool finalize_rank();
+/// Both end the job if a handle is left, and give back all their memory.
 void end_job();
 void end_messages();
 

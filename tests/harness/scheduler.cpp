@@ -1,5 +1,6 @@
 #include "scheduler.hpp"
 
+#include <cxxabi.h>
 #include <ucontext.h>
 
 #include <array>
@@ -22,12 +23,18 @@ namespace {
 using std::chrono::microseconds;
 using std::chrono::nanoseconds;
 
-/// Far more than the longest delay, and than any patience of the engine.
-constexpr std::chrono::milliseconds stuck_after{50};
+Code running_code = Code::test;
 
 /// The engine's only state that is one per process. Each rank has its own copy, put in place for its turn.
 using ProcessState = std::array<std::byte, sizeof(detail::Registry)>;
 void* process_state() { return &detail::Registry::instance(); }
+
+/// The exceptions that a thread has in hand, as the C++ ABI lays them out. Each rank has its own too.
+struct Exceptions {
+  void* caught = nullptr;
+  unsigned uncaught = 0;
+};
+Exceptions& exceptions_in_hand() { return *reinterpret_cast<Exceptions*>(abi::__cxa_get_globals()); }
 
 struct Context {
   ucontext_t registers{};
@@ -66,7 +73,10 @@ class Scheduler {
     while (!turns_.empty()) {
       std::tie(now, rank) = turns_.top();
       turns_.pop();
-      if (now - last_progress > stuck_after) abort_job("the ranks are stuck");
+      if (now - last_progress > job.patience) {
+        if (job.on_stuck) job.on_stuck();
+        abort_job("the ranks are stuck");
+      }
       Fiber& fiber = fibers_[rank];
       std::memcpy(process_state(), fiber.state.data(), sizeof(ProcessState));
       jump(own_, fiber.context);
@@ -77,7 +87,12 @@ class Scheduler {
     if (!sleepers_.empty()) abort_job("some ranks wait for one that has ended");
   }
 
-  void give_way() { jump(fibers_[rank].context, own_); }
+  void give_way() {
+    const Running between_turns{Code::test};
+    const Exceptions own = std::exchange(exceptions_in_hand(), {});
+    jump(fibers_[rank].context, own_);
+    exceptions_in_hand() = own;
+  }
 
   void gather(const std::function<void()>& meanwhile) {
     const std::uint64_t meeting = arrivals_++ / fibers_.size();
@@ -117,7 +132,7 @@ class Scheduler {
     } catch (const std::exception& error) {
       abort_job("rank " + std::to_string(self.rank) + " threw: " + error.what());
     }
-    fake::finalize_rank();
+    if (!fake::finalize_rank()) abort_job("a callback failed in MPI_Finalize");
     self.fibers_[self.rank].ended = true;
     self.give_way();
   }
@@ -159,10 +174,7 @@ void run(const Job& job, const std::function<void(int rank)>& program) {
   Scheduler::running = nullptr;
 }
 
-void give_way() {
-  // The exceptions in hand belong to the thread, which all ranks share.
-  if (std::uncaught_exceptions() == 0 && !std::current_exception()) Scheduler::running->give_way();
-}
+void give_way() { Scheduler::running->give_way(); }
 
 void gather(const std::function<void()>& meanwhile) { Scheduler::running->gather(meanwhile); }
 
@@ -173,6 +185,9 @@ void abort_job(const std::string& reason) {
                current_job().ranks, reason.c_str());
   std::abort();
 }
+
+Code current_code() { return running_code; }
+Code switch_to(Code code) noexcept { return std::exchange(running_code, code); }
 
 bool in_job() { return Scheduler::running != nullptr; }
 const Job& current_job() { return Scheduler::running->job; }

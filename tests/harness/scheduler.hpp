@@ -1,5 +1,5 @@
-// Many ranks in one process. Each is a fiber with real engines, and a seed decides all that their order, the
-// clock and MPI may do.
+// Many ranks in one process, with real engines. In scheduler.cpp each is a fiber, and a seed decides all that
+// their order, the clock and MPI may do. In tests/races/ each is a thread.
 
 #pragma once
 
@@ -28,6 +28,11 @@ struct Job {
   int ranks;
   std::size_t eager_limit = SIZE_MAX;  ///< a longer message moves only while both its ends call MPI
   std::vector<Binding> bindings{};     ///< by rank; none if it is empty
+  bool threaded = false;               ///< MPI_THREAD_MULTIPLE
+  /// The ranks count as stuck after this. It is far more than the longest delay, and any patience of the
+  /// engine.
+  std::chrono::milliseconds patience{50};
+  std::function<void()> on_stuck{};  ///< comes before the end of the process
 };
 
 /// Runs `program` on each rank, up to its MPI_Finalize. If the ranks get stuck, it ends the process.
@@ -44,6 +49,22 @@ void note_progress();
 [[noreturn]] void abort_job(const std::string& reason);
 
 // For the stand-ins.
+
+/// Whose code a rank runs. Only a test that injects faults tells hnbc's from its own.
+enum class Code : std::uint8_t { test, hnbc, stand_in };
+[[nodiscard]] Code current_code();
+/// Gives the one before.
+Code switch_to(Code code) noexcept;
+
+/// Switches for as long as it lives.
+struct Running {
+  explicit Running(Code code) : before{switch_to(code)} {}
+  Running(const Running&) = delete;
+  Running& operator=(const Running&) = delete;
+  ~Running() { switch_to(before); }
+
+  const Code before;
+};
 
 using Instant = std::chrono::steady_clock::time_point;
 

@@ -21,6 +21,8 @@ struct Ledger {
   std::size_t new_calls = 0;
   std::size_t malloc_calls = 0;
   std::ptrdiff_t new_bytes = 0;
+  std::ptrdiff_t new_blocks = 0;
+  bool (*fails)() = nullptr;
   std::size_t failures_begin = 0;
   std::size_t failures_end = 0;
 };
@@ -30,6 +32,8 @@ void* take(std::size_t bytes,
            std::align_val_t alignment = std::align_val_t{alignof(std::max_align_t)}) noexcept {
   const std::size_t call = ledger.new_calls++;
   if (call >= ledger.failures_begin && call < ledger.failures_end) return nullptr;
+  if (ledger.fails != nullptr && ledger.fails()) return nullptr;
+  ++ledger.new_blocks;
   void* block = memalign(static_cast<std::size_t>(alignment), std::max<std::size_t>(bytes, 1));
   ledger.new_bytes += static_cast<std::ptrdiff_t>(malloc_usable_size(block));
   return block;
@@ -38,6 +42,7 @@ void* take(std::size_t bytes,
 void* or_throw(void* block) { return block != nullptr ? block : throw std::bad_alloc{}; }
 
 void give_back(void* block) noexcept {
+  if (block != nullptr) --ledger.new_blocks;
   ledger.new_bytes -= static_cast<std::ptrdiff_t>(malloc_usable_size(block));
   std::free(block);
 }
@@ -83,6 +88,9 @@ namespace hnbc::test {
 std::size_t new_calls() { return ledger.new_calls; }
 std::size_t malloc_calls() { return ledger.malloc_calls + ledger.new_calls; }
 std::ptrdiff_t new_bytes() { return ledger.new_bytes; }
+std::ptrdiff_t new_blocks() { return ledger.new_blocks; }
+
+void fail_new_if(bool (*fails)()) { ledger.fails = fails; }
 
 Shortage::Shortage(std::size_t allowed, Lasts lasts) : first_failure_{ledger.new_calls + allowed} {
   ledger.failures_begin = first_failure_;

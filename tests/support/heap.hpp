@@ -15,6 +15,12 @@ namespace hnbc::test {
 /// The bytes that this thread has from operator new.
 [[nodiscard]] std::ptrdiff_t new_bytes();
 
+/// The same in blocks, whose number does not depend on what the heap was like before.
+[[nodiscard]] std::ptrdiff_t new_blocks();
+
+/// From now on, operator new fails in this thread whenever `fails` says so.
+void fail_new_if(bool (*fails)());
+
 /// Makes operator new fail in this thread for as long as it lives, after `allowed` more calls.
 class Shortage {
  public:
