@@ -27,8 +27,8 @@ void add_bounds(Words& words, std::size_t least, std::size_t most, Show show, co
 Words conditions_of(const Conditions& when, const Algorithm& algorithm) {
   const auto number = [](std::size_t count) { return std::to_string(count); };
   // The binding stops compiling when Conditions gains a member, which then needs its words here.
-  const auto& [one_node, crowded, long_elements, min_bytes, max_ranks, max_bytes, max_share, max_total,
-               min_nodes, max_nodes, min_node_ranks, max_node_ranks, max_node_total] = when;
+  const auto& [one_node, crowded, long_elements, costly_op, min_bytes, max_ranks, max_bytes, max_share,
+               max_total, min_nodes, max_nodes, min_node_ranks, max_node_ranks, max_node_total] = when;
   Words words;
   // A hierarchical algorithm is for several nodes unless its rule says otherwise.
   const bool needs_nodes = min_nodes == 0 && algorithm.domains != Domains::none;
@@ -36,6 +36,7 @@ Words conditions_of(const Conditions& when, const Algorithm& algorithm) {
     words.emplace_back(one_node == true ? "one node" : "several nodes");
   if (crowded) words.emplace_back(*crowded ? "more ranks than cores" : "a core for each rank");
   if (long_elements) words.emplace_back(*long_elements ? "long elements" : "short elements");
+  if (costly_op) words.emplace_back(*costly_op ? "arithmetic on 16-bit floats" : "a cheap op");
   add_bounds(words, 0, max_ranks, number, " ranks");
   add_bounds(words, needs_nodes && !one_node && max_nodes != unlimited ? 2 : min_nodes, max_nodes, number,
              " nodes");

@@ -60,6 +60,11 @@ namespace hnbc::detail {
   return stages ? &program.holdings.make<Stages>(*stages) : nullptr;
 }
 
+/// Whether the program's op converts each element to float and back, which takes longer than to fetch it.
+[[nodiscard]] inline bool converts(const Program& program) {
+  return program.stages[index(Completes::nothing)] != nullptr;
+}
+
 /// Gives the program the stages of all its folds.
 inline void add_stages(const Shape& shape, const Checked& buffer, const Communicator& communicator,
                        Program& program) {

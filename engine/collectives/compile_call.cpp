@@ -133,6 +133,7 @@ class CallCompiler {
     Situation situation = situation_of(core_, communicator_, shape_, fusion);
     situation.bytes = agreed_bytes();
     situation.association = association_;
+    situation.costly_op = converts(*program_);
     const Algorithm& algorithm = algorithm_for(core_, situation);
     program_->signature = {number_of(algorithm), shape_.op, Element::opaque};
     if (!send_ && !receive_) {
