@@ -128,8 +128,8 @@ void verify(std::span<const Plan> plans, const Contract& contract, const Model& 
 }
 
 Plan plan_of(const Algorithm& algorithm, const Call& call, Rank rank, Fusion fusion) {
-  if (is_bystander(algorithm.collective, call, index(rank))) return Plan();
-  return lower(schedule_of(problem_of(algorithm, call, rank, fusion)), fusion);
+  const bool stands_by = is_bystander(algorithm.collective, call, index(rank));
+  return lower(stands_by ? Schedule{} : schedule_of(problem_of(algorithm, call, rank, fusion)), fusion);
 }
 
 std::vector<Plan> plans_of(const Algorithm& algorithm, const Call& call, Fusion fusion) {
