@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 
 add_executable(hnbc_bench
-  allreduce.cpp arithmetic.cpp collectives.cpp drop_in.cpp embedding.cpp engine.cpp examples.cpp harness.cpp
+  allocator.cpp allreduce.cpp arithmetic.cpp collectives.cpp drop_in.cpp embedding.cpp engine.cpp examples.cpp harness.cpp
   overlap.cpp schedules.cpp situations.cpp)
 target_include_directories(hnbc_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 hnbc_configure(hnbc_bench)

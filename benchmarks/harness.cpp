@@ -150,6 +150,7 @@ int main(int argc, char** argv) {
     bench::add_blocking_drop_in_races();
     bench::add_drop_in_races();
   } else {
+    bench::add_allocator_races();
     bench::add_allreduce_races();
     bench::add_arithmetic_races();
     bench::add_collective_races();

@@ -47,6 +47,7 @@ void start_and_wait(Start start) {
 [[nodiscard]] Job sum_job(const std::shared_ptr<std::vector<double>>& in, const std::vector<double>& out);
 
 // Each file of benchmarks registers its own.
+void add_allocator_races();
 void add_allreduce_races();
 void add_arithmetic_races();
 void add_collective_races();

@@ -8,9 +8,9 @@ set(hot
   progress_failure.cpp registry.cpp relay.cpp takeovers.cpp task_runner.cpp task_runner_laggards.cpp
   transport/message_link.cpp transport/messages.cpp transport/shared_memory.cpp transport/single_copy.cpp)
 set(cold
-  collectives/compile_call.cpp collectives/compile_schedule.cpp updates.cpp
+  allocator.cpp collectives/compile_call.cpp collectives/compile_schedule.cpp updates.cpp
   mpi_name.cpp neighbours.cpp progress_thread.cpp report.cpp settings.cpp tuning_file.cpp typed_names.cpp
-  topology/host.cpp topology/machine.cpp topology/survey.cpp transport/arena.cpp)
+  topology/host.cpp topology/machine.cpp topology/survey.cpp transport/arena.cpp transport/shared_heap.cpp)
 hnbc_layer(engine SOURCES ${hot} ${cold}
   USES hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc Threads::Threads ${CMAKE_DL_LIBS})
 

@@ -92,6 +92,9 @@ class Binder {
                     .successors = std::span{task.successors},
                     .stages = program_.stages[index(task.completes)]};
     if (bytes > binding_.chunk_bytes / 2) consider_offers(bound);
+    // A rank with nothing else to do is faster copying, which brings the bytes into the cache for its reader.
+    bound.may_lend = bytes > binding_.chunk_bytes && !bound.outlets.empty() && plan_.tasks.size() > 1;
+    program_.may_lend |= bound.may_lend;
     const BoundSource& source = bound.sources.front();
     if (bound.sources.size() == 1 && source.spot.relative.dense() && task.store &&
         bound.store->relative.dense() && task.successors.empty()) {

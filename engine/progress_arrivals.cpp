@@ -119,6 +119,11 @@ inline void Progress::deliver_data(ScheduledRequest& request, Fragment& fragment
   // Ranks that agree on the bytes but not on the elements cut their blocks differently.
   if (state.done || stream.arrived > state.task->length) [[unlikely]]
     throw mismatch_error(request, label, label.size);
+  if (fragment.lent && !fragment.link->claim(fragment)) [[unlikely]] {
+    // Its sender has failed, and word of that is on its way. Until then the task must not go on past the gap.
+    ++state.empty_inlets;
+    return mailroom_.release(fragment);
+  }
   if (stream.current != nullptr) return stream.backlog.push_back(mailroom_.park(fragment));
 
   // Most fragments are used up where they lie, and never parked.

@@ -149,6 +149,7 @@ inline void TaskRunner::move(TaskState& state, std::size_t bytes) {
   }
   if (task.outlets.empty()) return;
   Payload payload{request.name.serial, folds ? result : operand(0), bytes, &request};
+  payload.position = state.cursor;
   for (const BoundOutlet& outlet : task.outlets) {
     payload.stream = &request.state(outlet.id);
     if (payload.stream->taken) [[unlikely]]

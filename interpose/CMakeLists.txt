@@ -1,7 +1,7 @@
 hnbc_layer(interpose
   SOURCES
     blocking_messages.cpp collectives.cpp completion.cpp gpu.cpp handed_over.cpp lifetimes.cpp meetings.cpp
-    mpi_call.cpp new_communicators.cpp own_comm.cpp right_mpi.cpp serve.cpp service.cpp shared_objects.cpp
+    memory.cpp mpi_call.cpp new_communicators.cpp own_comm.cpp right_mpi.cpp serve.cpp service.cpp shared_objects.cpp
     symbols.cpp tickets.cpp windows.cpp
   USES hnbc_engine)
 

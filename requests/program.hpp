@@ -82,6 +82,7 @@ struct BoundTask {
   Update* update = nullptr;  ///< in the place of the op, in a user's schedule
   /// Whether it is a long, plain send or receive of a contiguous buffer, which its peers may finish alone.
   bool offers = false;
+  bool may_lend = false;  ///< whether it sends enough to look for its bytes in the shared heap
   Stores stores = Stores::ordinary;
   Link* offered_link = nullptr;  ///< that of its inlet, if it has one and offers
 
@@ -113,6 +114,7 @@ struct Program {
   std::size_t size = 0;  ///< in bytes: the vector or the block, or else all that this rank has
   Signature signature;
   bool offers = false;       ///< whether any task does
+  bool may_lend = false;     ///< likewise
   bool leaves_node = false;  ///< whether any of its messages does
   bool addressed = false;    ///< whether the outlets' labels have their contexts, which the handshake brings
   std::uint8_t report_row = 0;     ///< for a user's schedule, how far its row lies behind its algorithm's

@@ -15,6 +15,7 @@ class ScheduledRequest;
 struct Haul;
 struct Takeover;
 enum class OfferId : std::uint8_t;
+enum class HeapOffset : std::uint64_t;
 
 /// How far one task has come. While it can go on, or waits for a link, it sits in a queue.
 struct TaskState : QueueHook {
@@ -46,7 +47,8 @@ struct OutletState {
   std::size_t granted = 0;
   std::uint64_t chunks = 0;  ///< belongs to the link
   Haul* haul = nullptr;
-  Takeover* takeover = nullptr;  ///< the receiver's offer
+  Takeover* takeover = nullptr;    ///< the receiver's offer
+  std::optional<HeapOffset> loan;  ///< where the receiver can read the message by itself
   std::optional<OfferId> offer;
   bool asked = false;
   bool taken = false;  ///< the receiver needs no more of it

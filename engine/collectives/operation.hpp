@@ -2,6 +2,7 @@
 
 #include "engine/core.hpp"
 #include "engine/errors.hpp"
+#include "engine/lending.hpp"
 #include "engine/registry.hpp"
 #include "hnbc/call.hpp"
 
@@ -54,6 +55,8 @@ ScheduledRequest& launch(Core& core, Communicator& communicator, Counter& serial
     throw;
   }
   serials.advance();
+  if (program.may_lend) [[unlikely]]
+    find_loans(request);
   core.progress.launch(request);
   Registry::instance().note_launch();
   core.rouse_thread();

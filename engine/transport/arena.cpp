@@ -26,16 +26,25 @@ constexpr std::size_t arena_header = 4096;
 
 }  // namespace
 
-Arena Arena::create(std::size_t bytes) {
+void Arena::resize(std::size_t bytes) const {
   // Beyond this limit ftruncate would not just fail, but raise SIGXFSZ.
   rlimit file_size{};
   if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur < arena_header + bytes)
     throw_errno("ftruncate", EFBIG);
+  if (ftruncate(descriptor_, static_cast<off_t>(arena_header + bytes)) != 0) throw_errno("ftruncate");
+}
 
+Arena Arena::create(std::size_t bytes) {
+  Arena arena = create_empty(bytes);
+  arena.resize(bytes);
+  return arena;
+}
+
+Arena Arena::create_empty(std::size_t bytes) {
   Arena arena;
   arena.descriptor_ = memfd_create("hnbc", MFD_CLOEXEC);
   if (arena.descriptor_ < 0) throw_errno("memfd_create");
-  if (ftruncate(arena.descriptor_, static_cast<off_t>(arena_header + bytes)) != 0) throw_errno("ftruncate");
+  arena.resize(0);
   arena.map(bytes);
   std::random_device random;
   arena.address_ = {getpid(), arena.descriptor_, std::uniform_int_distribution<std::uint64_t>{}(random)};

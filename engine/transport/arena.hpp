@@ -17,8 +17,11 @@ struct ArenaAddress {
 /// A mapping of zeroed shared memory. It has no name, so nothing outlives the processes that map it.
 class Arena {
  public:
-  /// Both throw std::system_error.
+  /// These throw std::system_error.
   [[nodiscard]] static Arena create(std::size_t bytes);
+  /// Addresses with no memory behind them until resize(). So locking all of a process's pages takes none.
+  [[nodiscard]] static Arena create_empty(std::size_t bytes);
+  void resize(std::size_t bytes) const;
   [[nodiscard]] static Arena open(const ArenaAddress& address, std::size_t bytes);
 
   Arena() = default;

@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "engine/transport/arena.hpp"
 #include "engine/transport/single_copy.hpp"
 #include "requests/pool.hpp"
 
@@ -20,11 +21,20 @@ struct alignas(2 * cache_line) Receipts {
   std::atomic<std::uint64_t> cells;   ///< how many ring cells it has passed
   std::atomic<std::uint64_t> credit;  ///< how much credit it has given back
   std::atomic<std::uint64_t> chunks;  ///< one bit per chunk, flipped each time that it gives the chunk back
+  std::atomic<bool> maps_heap;        ///< whether it has mapped the writer's shared heap
+};
+
+/// What a writer tells a reader of its shared heap.
+struct alignas(2 * cache_line) LoanState {
+  ArenaAddress heap;
+  std::atomic<std::size_t> reach;                            ///< 0 until `heap` is set
+  alignas(cache_line) std::atomic<std::uint64_t> unclaimed;  ///< a bit per chunk; whoever clears it decides
 };
 
 /// What an arena holds for one reader, beside its ring.
 struct PairState {
   Receipts receipts;
+  LoanState loans;
   OfferWords offers;
 };
 

@@ -6,6 +6,7 @@
 #include <limits>
 #include <optional>
 
+#include "engine/transport/shared_heap.hpp"
 #include "engine/transport/single_copy.hpp"
 #include "operands/place.hpp"
 #include "requests/fragment.hpp"
@@ -36,9 +37,12 @@ struct Payload {
   std::size_t length = 0;
   /// Kept unfinished until the bytes no longer need this rank in order to arrive.
   ScheduledRequest* owner = nullptr;
-  /// Set by the first link that writes them where its siblings' readers can see them too.
+  /// Set by the first link that needs one, for its siblings' readers too.
   std::optional<std::uint8_t> chunk{};
-  OutletState* stream = nullptr;  ///< for data
+  bool chunk_is_filled = false;
+  // For data.
+  OutletState* stream = nullptr;
+  std::size_t position = 0;
 };
 
 /// Granted by a receiver at which every body lands in its place, and where nothing waits for a part of the
@@ -90,6 +94,10 @@ class Link : public QueueHook {
   virtual void send(const Label& label, Payload& payload) = 0;
   /// Takes back a fragment that this link delivered.
   virtual void release(const Fragment& fragment) noexcept = 0;
+  /// Whether the peer can read long messages out of the heap.
+  [[nodiscard]] virtual bool may_lend(const SharedHeap& /*heap*/) noexcept { return false; }
+  /// Precedes the use of a fragment that is lent. It answers false if the sender has taken it back.
+  [[nodiscard]] virtual bool claim(const Fragment& /*fragment*/) noexcept { return true; }
   /// Told of each message of a request that fails.
   virtual void cut_short(const Label& /*label*/, ScheduledRequest& /*request*/,
                          OutletState& /*stream*/) noexcept {}

@@ -58,6 +58,9 @@ class RingWriter : public RingEnd {
     return position_ + cells_for(payload) - consumed <= mask_;
   }
 
+  /// Where the next record may have a few bytes behind its envelope, if it is one with a chunk.
+  [[nodiscard]] std::byte* next_remark() const { return cell(position_) + sizeof(Envelope); }
+
   /// With a chunk, the payload's bytes are there and not in the record.
   void write(const Label& label, const Payload& payload, std::uint8_t chunk) {
     const std::size_t inline_bytes = chunk == no_chunk ? payload.length : 0;

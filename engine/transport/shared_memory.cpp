@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
+
+#include "hnbc/op.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -12,6 +15,14 @@ constexpr int chunks_per_peer = 24;
 constexpr int reserved_chunks = 8;
 /// How long a sender waits for a chunk before it takes the ring instead.
 constexpr std::chrono::milliseconds chunk_patience{1};
+
+/// Added to the number of a chunk that stands for a loan, whose place in the heap follows the envelope.
+constexpr std::uint8_t loan_mark = 0x40;
+/// A loan may be longer than a chunk, since each costs both ends a contended cache line.
+constexpr std::size_t chunks_per_loan = 2;
+
+std::uint8_t chunk_of(const Envelope& envelope) { return envelope.chunk() % loan_mark; }
+bool is_loan(const Envelope& envelope) { return envelope.chunk() >= loan_mark; }
 
 constexpr std::size_t links_per_poll = 16;
 constexpr int records_per_poll = 32;
@@ -33,10 +44,12 @@ SharedMemoryLink::SharedMemoryLink(SharedMemory& transport, Neighbour neighbour)
       out_{transport.arena_.data() + transport.map_.ring(neighbour_.slot), transport.map_.ring_cells()},
       their_receipts_{pair_state(transport.arena_, neighbour_.slot).receipts},
       writer_{neighbour_.distance},
+      lender_{pair_state(transport.arena_, neighbour_.slot).loans, their_receipts_},
       in_{neighbour_.arena.data() + transport.map_.ring(transport.self_), transport.map_.ring_cells()},
       my_receipts_{pair_state(neighbour_.arena, transport.self_).receipts},
       single_copy_{neighbour_.arena.address().process, pair_state(transport.arena_, neighbour_.slot).offers,
-                   pair_state(neighbour_.arena, transport.self_).offers} {
+                   pair_state(neighbour_.arena, transport.self_).offers},
+      borrower_{pair_state(neighbour_.arena, transport.self_).loans, my_receipts_} {
   single_copy = &single_copy_;
 }
 
@@ -63,7 +76,8 @@ std::size_t SharedMemoryLink::room(std::size_t wanted, OutletState& stream) {
   const int held = chunks_held_by(stream);
   if (chunk_available(held)) {
     starved_since_.reset();
-    return ring_has_room(0) ? std::min(wanted, transport_.map_.chunk_bytes()) : no_room;
+    const std::size_t most = (stream.loan ? chunks_per_loan : 1) * transport_.map_.chunk_bytes();
+    return ring_has_room(0) ? std::min(wanted, most) : no_room;
   }
   // A message's own chunk comes back as soon as more of it would be of any use.
   if (held != 0) return no_room;
@@ -110,7 +124,9 @@ bool SharedMemoryLink::lags() {
 
 void SharedMemoryLink::collect_chunks() {
   if (chunks_lent_ == 0) return;
-  std::uint64_t returned = chunks_flipped_ ^ their_receipts_.chunks.load(std::memory_order_acquire);
+  // The number of a loan stays taken until that has been settled.
+  std::uint64_t returned =
+      (chunks_flipped_ ^ their_receipts_.chunks.load(std::memory_order_acquire)) & ~lender_.out();
   if (returned != 0) lagging_since_.reset();
   chunks_flipped_ ^= returned;
   chunks_lent_ ^= returned;
@@ -118,6 +134,10 @@ void SharedMemoryLink::collect_chunks() {
     const int chunk = std::countr_zero(returned);
     if (--transport_.readers_[chunk] == 0) transport_.free_chunks_ |= std::uint64_t{1} << chunk;
   }
+}
+
+[[gnu::noinline]] bool SharedMemoryLink::settle_loans(Receiver& receiver) {
+  return lender_.settle(chunks_flipped_ ^ their_receipts_.chunks.load(std::memory_order_acquire), receiver);
 }
 
 void SharedMemoryLink::send(const Label& label, Payload& payload) {
@@ -130,6 +150,13 @@ void SharedMemoryLink::send(const Label& label, Payload& payload) {
     // The lowest free chunk, so that a quiet node touches few pages.
     payload.chunk = static_cast<std::uint8_t>(std::countr_zero(transport_.free_chunks_));
     transport_.free_chunks_ &= transport_.free_chunks_ - 1;
+  }
+  const std::optional<HeapOffset> loan = payload.stream->loan;
+  if (loan) {
+    const HeapOffset offset{index(*loan) + payload.position};
+    std::memcpy(out_.next_remark(), &offset, sizeof offset);
+    lender_.lend(*payload.chunk, payload);
+  } else if (!std::exchange(payload.chunk_is_filled, true)) {
     writer_.write(transport_.arena_.data() + transport_.map_.chunk(*payload.chunk), payload.from,
                   payload.length);
   }
@@ -137,7 +164,18 @@ void SharedMemoryLink::send(const Label& label, Payload& payload) {
   chunks_lent_ |= std::uint64_t{1} << *payload.chunk;
   payload.stream->chunks |= std::uint64_t{1} << *payload.chunk;
   borrowers_[*payload.chunk] = payload.stream;
-  out_.write(label, payload, *payload.chunk);
+  out_.write(label, payload, loan ? *payload.chunk + loan_mark : *payload.chunk);
+}
+
+[[gnu::noinline]] const std::byte* SharedMemoryLink::bytes_in_chunk(const Envelope& envelope) {
+  if (is_loan(envelope))
+    return borrower_.bytes_at(load<HeapOffset>(reinterpret_cast<const std::byte*>(&envelope + 1)));
+  borrower_.look_for_heap();
+  return neighbour_.arena.data() + transport_.map_.chunk(envelope.chunk());
+}
+
+bool SharedMemoryLink::claim(const Fragment& fragment) noexcept {
+  return !is_loan(*fragment.envelope) || borrower_.claim(chunk_of(*fragment.envelope));
 }
 
 inline SharedMemoryLink::Polled SharedMemoryLink::poll(Receiver& receiver) {
@@ -147,8 +185,8 @@ inline SharedMemoryLink::Polled SharedMemoryLink::poll(Receiver& receiver) {
 
     const bool in_chunk = envelope->chunk() != no_chunk;
     const std::size_t length = envelope->length();
-    const std::byte* data = in_chunk ? neighbour_.arena.data() + transport_.map_.chunk(envelope->chunk())
-                                     : reinterpret_cast<const std::byte*>(envelope + 1);
+    const std::byte* data =
+        in_chunk ? bytes_in_chunk(*envelope) : reinterpret_cast<const std::byte*>(envelope + 1);
     Fragment fragment{*this, *envelope, data, in_chunk};
     const bool go_on = receiver.accept(fragment);
     in_.pop(in_chunk ? 0 : length);
@@ -164,7 +202,7 @@ void SharedMemoryLink::release(const Fragment& fragment) noexcept {
   my_receipts_.credit.store(own_value(my_receipts_.credit) + refund(*fragment.envelope),
                             std::memory_order_release);
   if (fragment.lent) {
-    const std::uint64_t bit = std::uint64_t{1} << fragment.envelope->chunk();
+    const std::uint64_t bit = std::uint64_t{1} << chunk_of(*fragment.envelope);
     my_receipts_.chunks.store(own_value(my_receipts_.chunks) ^ bit, std::memory_order_release);
   }
 }
@@ -193,6 +231,8 @@ bool SharedMemory::poll(Receiver& receiver) {
   for (std::size_t turns = std::min(links_.size(), links_per_poll); turns != 0; --turns) {
     SharedMemoryLink& link = *links_[next_to_poll_];
     if (++next_to_poll_ == links_.size()) next_to_poll_ = 0;
+    if (link.lender_.out() != 0) [[unlikely]]
+      worked |= link.settle_loans(receiver);
     const Polled polled = link.poll(receiver);
     if (polled == Polled::enough) return true;
     worked |= polled == Polled::something;

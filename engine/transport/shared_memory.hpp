@@ -11,6 +11,7 @@
 #include "engine/transport/arena_map.hpp"
 #include "engine/transport/chunk_writer.hpp"
 #include "engine/transport/link.hpp"
+#include "engine/transport/loans.hpp"
 #include "engine/transport/ring.hpp"
 
 namespace hnbc::detail {
@@ -39,6 +40,8 @@ class SharedMemoryLink final : public Link {
   bool lags() override;
   void send(const Label& label, Payload& payload) override;
   void release(const Fragment& fragment) noexcept override;
+  bool may_lend(const SharedHeap& heap) noexcept override { return lender_.may_lend(heap); }
+  bool claim(const Fragment& fragment) noexcept override;
 
  private:
   friend class SharedMemory;
@@ -56,6 +59,8 @@ class SharedMemoryLink final : public Link {
   [[nodiscard]] PairState& pair_state(const Arena& arena, Slot reader) const;
   bool out_of_patience();
   void collect_chunks();
+  bool settle_loans(Receiver& receiver);
+  [[nodiscard]] const std::byte* bytes_in_chunk(const Envelope& envelope);
   void send_in_chunk(const Label& label, Payload& payload);
 
   SharedMemory& transport_;
@@ -72,10 +77,12 @@ class SharedMemoryLink final : public Link {
   std::optional<Clock::time_point> lagging_since_;  ///< until the peer gives back a chunk
   ChunkWriter writer_;
   std::array<const OutletState*, ArenaMap::chunk_count> borrowers_{};  ///< which stream each chunk went to
+  Lender lender_;
 
   RingReader in_;
   Receipts& my_receipts_;
   SingleCopy single_copy_;
+  Borrower borrower_;
 };
 
 /// The links to the processes that share memory with this one.

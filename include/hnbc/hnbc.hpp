@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hnbc/allocator.hpp"
 #include "hnbc/async.hpp"
 #include "hnbc/blocks.hpp"
 #include "hnbc/buffer.hpp"

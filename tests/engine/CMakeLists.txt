@@ -18,7 +18,7 @@ function(hnbc_engine_program target)
 endfunction()
 
 hnbc_engine_program(engine_test
-  callback_test.cpp errors_test.cpp key_test.cpp lifetime_test.cpp owing_test.cpp progress_test.cpp
+  allocator_test.cpp callback_test.cpp errors_test.cpp key_test.cpp lifetime_test.cpp owing_test.cpp progress_test.cpp
   property_test.cpp results_test.cpp set_up_test.cpp to_mpi_test.cpp)
 hnbc_engine_program(engine_memory_test memory_test.cpp ../support/heap.cpp)
 hnbc_engine_program(engine_threads_test progress_thread_test.cpp threads_test.cpp)

@@ -287,5 +287,33 @@ TEST_F(DropInResults, TheProgramMayHaveAnEngineOfItsOwn) {
   EXPECT_TRUE(served.right());
 }
 
+TEST_F(DropInResults, MemoryFromAllocMemServesCollectivesAndTheLibrary) {
+  for (const int block : {1, 50'000}) {
+    const std::size_t count = std::size_t{1} * block * ranks;
+    const auto bytes = static_cast<MPI_Aint>(count * sizeof(Word));
+    Word* memory = nullptr;
+    ASSERT_EQ(MPI_Alloc_mem(bytes, MPI_INFO_NULL, &memory), MPI_SUCCESS);
+    Words got(count);
+    for (Word salt = 0; salt < 3; ++salt) {
+      std::ranges::copy(input_of(rank, count, salt), memory);
+      MPI_Allreduce(memory, got.data(), block * ranks, MPI_UINT32_T, MPI_SUM, MPI_COMM_WORLD);
+      EXPECT_TRUE(same_words(got, folded(ranks, count, salt)));
+    }
+    MPI_Sendrecv(memory, block * ranks, MPI_UINT32_T, next, 0, got.data(), block * ranks, MPI_UINT32_T,
+                 previous, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    EXPECT_TRUE(same_words(got, input_of(previous, count, 2)));
+    if (ranks == 2) {
+      MPI_Win window = MPI_WIN_NULL;
+      MPI_Win_create(memory, bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+      MPI_Win_fence(0, window);
+      MPI_Get(got.data(), block, MPI_UINT32_T, rank, 0, block, MPI_UINT32_T, window);
+      MPI_Win_fence(0, window);
+      MPI_Win_free(&window);
+      EXPECT_EQ(got.front(), memory[0]);
+    }
+    EXPECT_EQ(MPI_Free_mem(memory), MPI_SUCCESS);
+  }
+}
+
 }  // namespace
 }  // namespace hnbc::test
