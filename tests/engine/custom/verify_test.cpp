@@ -246,7 +246,7 @@ TEST(Verify, AnyReduceScatterAndAnyAllgatherMakeAnAllreduce) {
           b.allgather(b.reduce_scatter(b.input(), mine, {.algorithm = first}), b.output(),
                       {.algorithm = second});
         };
-        EXPECT_NO_THROW(verify({first + ", " + second, write}, scenario));
+        EXPECT_NO_THROW(verify({first, write}, scenario)) << second;
       }
     }
   });
