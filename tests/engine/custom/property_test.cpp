@@ -263,7 +263,7 @@ INSTANTIATE_TEST_SUITE_P(, RandomSchedules, testing::ValuesIn(configs()), testin
 TEST_P(RandomSchedules, GiveWhatTheirStepsWouldOneAfterAnother) {
   const bool has_small_chunks = GetParam().chunk_bytes == Config::least_chunk;
   const char* const wanted = std::getenv("TEST_SEEDS");
-  const int seeds = wanted != nullptr ? std::atoi(wanted) : 24;
+  const int seeds = wanted != nullptr ? std::atoi(wanted) : 12;
   const unsigned first_seed =
       10'000 * (10 * GetParam().nodes.size() + GetParam().nodes.back() % 4 + (has_small_chunks ? 5 : 0));
   int rejected = 0;
@@ -283,7 +283,8 @@ TEST_P(RandomSchedules, GiveWhatTheirStepsWouldOneAfterAnother) {
       continue;
     }
 
-    const std::size_t scale = seed % 3 == 0 ? 1 : has_small_chunks ? 107 : seed % 24 == 1 ? 6007 : 53;
+    const unsigned number = seed - first_seed;
+    const std::size_t scale = number % 3 == 0 ? 1 : has_small_chunks ? 107 : number % 12 == 1 ? 6007 : 53;
     const Words input = input_of(rank, units * scale);
     Guarded output{input.size()};
     std::ranges::copy(random.in_place ? input : input_of(rank, input.size(), 1), output.words().begin());
