@@ -7,7 +7,8 @@
 
 #include "schedules/plan.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 
 /// Stands for the length of a piece of data. Pieces are sure to be equally long only if these are equal.
 enum class Length : std::uint32_t {};
@@ -57,4 +58,5 @@ struct Buffers {
   }
 };
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

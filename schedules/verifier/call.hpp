@@ -6,7 +6,8 @@
 
 #include "schedules/problem.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 
 /// A call as all its ranks make it together. Ranks are numbered as in a Problem.
 struct Call {
@@ -69,4 +70,5 @@ inline Problem problem_of(const Algorithm& algorithm, const Call& call, Rank sel
           .hierarchy = hierarchy_for(algorithm, call.hierarchy, call.commutative)};
 }
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

@@ -4,7 +4,8 @@
 #include <numeric>
 #include <utility>
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 namespace {
 
 using enum Collective;
@@ -291,4 +292,5 @@ Contract contract_of(const Algorithm& algorithm, const Call& call) {
   return contract;
 }
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

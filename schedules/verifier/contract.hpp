@@ -8,7 +8,8 @@
 #include "schedules/verifier/buffers.hpp"
 #include "schedules/verifier/call.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 
 /// One piece of the data of `ranks` consecutive ranks, folded. With one rank, that is a plain copy; with
 /// none, nothing may be written.
@@ -35,4 +36,5 @@ struct Contract {
 /// standard, apart from arguments_of(), so that each checks the other.
 Contract contract_of(const Algorithm& algorithm, const Call& call);
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

@@ -2,7 +2,8 @@
 
 #include <random>
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 namespace {
 
 void print(std::ostream& out, const Hierarchy& hierarchy, Domain domain) {
@@ -55,4 +56,5 @@ std::ostream& operator<<(std::ostream& out, const Hierarchy& hierarchy) {
   return out;
 }
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

@@ -6,7 +6,8 @@
 
 #include "schedules/hierarchy.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 
 HierarchyPtr hierarchy_of(const std::vector<Homes>& levels);
 
@@ -19,4 +20,5 @@ HierarchyPtr random_hierarchy(std::uint32_t ranks, std::uint32_t seed);
 /// Its nodes and the domains within them as nested brackets, such as "[[0 2][4]][[1 3]]".
 std::ostream& operator<<(std::ostream& out, const Hierarchy& hierarchy);
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

@@ -7,7 +7,8 @@
 #include "schedules/verifier/piece_map.hpp"
 #include "schedules/verifier/rejection.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 namespace {
 
 /// A task of some rank.
@@ -227,4 +228,5 @@ Outcome run_machine(std::span<const Plan> plans, std::span<const Buffers> buffer
   return Machine{plans, buffers, model}.run();
 }
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

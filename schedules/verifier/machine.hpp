@@ -10,7 +10,8 @@
 #include "schedules/verifier/buffers.hpp"
 #include "schedules/verifier/terms.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 
 /// How finely the machine streams, and how many cells of a message can wait at its receiver.
 /// The engine guarantees one fragment for each message, and no more.
@@ -40,4 +41,5 @@ struct Outcome {
 /// blocks another or changes what it reads, so this one interleaving speaks for all.
 Outcome run_machine(std::span<const Plan> plans, std::span<const Buffers> buffers, const Model& model);
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

@@ -6,7 +6,8 @@
 #include "schedules/plan.hpp"
 #include "schedules/verifier/buffers.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 
 /// Numbers all pieces of one rank's memory in a row.
 class PieceMap {
@@ -31,4 +32,5 @@ class PieceMap {
   std::vector<std::size_t> starts_;  ///< by buffer, then the end
 };
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

@@ -10,7 +10,8 @@
 #include "schedules/verifier/piece_map.hpp"
 #include "schedules/verifier/rejection.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 namespace {
 
 /// The time at which a task's cursor is in the block `offset` of its length.
@@ -100,4 +101,5 @@ void check_races(Rank rank, const Plan& plan, const Buffers& buffers) {
   }
 }
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

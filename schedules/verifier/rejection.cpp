@@ -1,6 +1,7 @@
 #include "schedules/verifier/rejection.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 namespace {
 
 std::string message_of(Site site, const std::string& cause) {
@@ -29,4 +30,5 @@ std::ostream& operator<<(std::ostream& out, const Region& region) {
   return out << '[' << region.first << ',' << region.end() << ')';
 }
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

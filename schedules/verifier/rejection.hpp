@@ -8,7 +8,8 @@
 
 #include "schedules/plan.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 
 enum class Fault : std::uint8_t {
   malformed_plan,
@@ -66,4 +67,5 @@ template <class... Words>
   throw rejection_of(fault, site, words...);
 }
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

@@ -7,7 +7,8 @@
 
 #include "schedules/verifier/hierarchies.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 namespace {
 
 using enum Collective;
@@ -105,4 +106,5 @@ std::ostream& operator<<(std::ostream& out, const Call& call) {
   return out;
 }
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

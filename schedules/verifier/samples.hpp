@@ -8,7 +8,8 @@
 
 #include "schedules/verifier/call.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 
 /// A Cartesian topology whose dimensions are all periodic or all not. The last varies fastest, as in MPI.
 struct Grid {
@@ -25,4 +26,5 @@ std::vector<Call> calls_for(const Algorithm& algorithm, std::uint32_t ranks, std
 
 std::ostream& operator<<(std::ostream& out, const Call& call);
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

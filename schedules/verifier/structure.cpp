@@ -6,7 +6,8 @@
 #include "schedules/plan_queries.hpp"
 #include "schedules/verifier/rejection.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 namespace {
 
 /// Whether two regions, each of some rank's buffers, are sure to be equally long.
@@ -220,4 +221,5 @@ void check_messages(std::span<const Plan> plans, std::span<const Buffers> buffer
   }
 }
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

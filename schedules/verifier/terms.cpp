@@ -1,6 +1,7 @@
 #include "schedules/verifier/terms.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 
 Term Terms::input(Origin origin) {
   nodes_.emplace_back(origin);
@@ -54,4 +55,5 @@ std::vector<Origin> Terms::distinct_inputs_of(Term term) const {
   return inputs;
 }
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

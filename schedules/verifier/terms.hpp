@@ -8,7 +8,8 @@
 
 #include "schedules/region.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 
 /// A symbolic value. Within one Terms, two are equal just if they are the same tree over the same inputs,
 /// which is when any op gives them the same bits.
@@ -53,4 +54,5 @@ class Terms {
   std::unordered_map<std::uint64_t, Term> folds_;
 };
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

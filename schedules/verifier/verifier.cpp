@@ -10,7 +10,8 @@
 #include "schedules/verifier/races.hpp"
 #include "schedules/verifier/structure.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 namespace {
 
 /// One cell of one rank's result, and what it should be.
@@ -145,4 +146,5 @@ void verify(const Algorithm& algorithm, const Call& call, Fusion fusion, Model m
   verify(plans_of(algorithm, call, fusion), contract_of(algorithm, call), model);
 }
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail

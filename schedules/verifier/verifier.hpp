@@ -8,7 +8,8 @@
 #include "schedules/verifier/machine.hpp"
 #include "schedules/verifier/rejection.hpp"
 
-namespace hnbc::detail::inline verifier {
+namespace hnbc::detail {
+inline namespace verifier {
 
 /// Checks all that holds for any collective, and returns what the plans, one for each rank, compute.
 /// Throws a Rejection for the first fault that it finds.
@@ -26,4 +27,5 @@ std::vector<Plan> plans_of(const Algorithm& algorithm, const Call& call, Fusion 
 /// Verifies those plans against the contract of their collective.
 void verify(const Algorithm& algorithm, const Call& call, Fusion fusion, Model model = {});
 
-}  // namespace hnbc::detail::inline verifier
+}  // namespace verifier
+}  // namespace hnbc::detail
