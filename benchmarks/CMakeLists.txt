@@ -1,11 +1,16 @@
 find_package(benchmark REQUIRED)
 
+add_library(hnbc_cases OBJECT cases/case.cpp cases/items.cpp cases/native.cpp cases/rows.cpp)
+hnbc_configure(hnbc_cases)
+target_link_libraries(hnbc_cases PUBLIC hnbc::hnbc)
+add_subdirectory(peers)
+
 add_executable(hnbc_bench
   allocator.cpp allreduce.cpp arithmetic.cpp collectives.cpp drop_in.cpp embedding.cpp engine.cpp examples.cpp harness.cpp
   overlap.cpp schedules.cpp situations.cpp)
 target_include_directories(hnbc_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 hnbc_configure(hnbc_bench)
-target_link_libraries(hnbc_bench PRIVATE hnbc::hnbc benchmark::benchmark ${CMAKE_DL_LIBS})
+target_link_libraries(hnbc_bench PRIVATE hnbc_cases benchmark::benchmark ${CMAKE_DL_LIBS})
 # drop_in.cpp stands before a function of Open MPI's.
 set_target_properties(hnbc_bench PROPERTIES ENABLE_EXPORTS ON)
 

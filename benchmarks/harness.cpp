@@ -147,7 +147,6 @@ int main(int argc, char** argv) {
                   &granted);
   bench::engine.emplace(MPI_COMM_WORLD);
   if (bench::under_drop_in()) {
-    bench::add_blocking_drop_in_races();
     bench::add_drop_in_races();
   } else {
     bench::add_allocator_races();
