@@ -11,15 +11,20 @@ set(cold
   allocator.cpp collectives/compile_call.cpp collectives/compile_schedule.cpp updates.cpp
   mpi_name.cpp neighbours.cpp progress_thread.cpp report.cpp settings.cpp tuning_file.cpp typed_names.cpp
   topology/host.cpp topology/machine.cpp topology/survey.cpp transport/arena.cpp transport/shared_heap.cpp)
-hnbc_layer(engine SOURCES ${hot} ${cold}
+set(diagnosis
+  checker.cpp clock_offset.cpp declaration.cpp diagnosis.cpp mismatch.cpp trace.cpp trace_file.cpp type_signature.cpp
+  waits.cpp watchdog.cpp words.cpp)
+list(TRANSFORM diagnosis PREPEND diagnosis/)
+hnbc_layer(engine SOURCES ${hot} ${cold} ${diagnosis}
   USES hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc Threads::Threads ${CMAKE_DL_LIBS})
 
-# Two units, since starting and waiting inline all that they can see.
+# Few units, since starting and waiting inline all that they can see.
 set_target_properties(hnbc_engine PROPERTIES UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${hot} PROPERTIES UNITY_GROUP hot)
 set_source_files_properties(${cold} PROPERTIES UNITY_GROUP cold)
+set_source_files_properties(${diagnosis} PROPERTIES UNITY_GROUP diagnosis)
 target_link_libraries(hnbc_engine PRIVATE nlohmann_json::nlohmann_json)
-set_source_files_properties(tuning_file.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(tuning_file.cpp diagnosis/trace.cpp PROPERTIES COMPILE_OPTIONS -O1)
 string(REGEX REPLACE "[,\n].*" "" mpi_library "${MPI_CXX_LIBRARY_VERSION_STRING}")
 string(REGEX REPLACE "[ \t]+" " " mpi_library "${mpi_library}")
 set_source_files_properties(mpi_name.cpp PROPERTIES COMPILE_DEFINITIONS HNBC_MPI_LIBRARY="${mpi_library}")

@@ -57,7 +57,8 @@ class Binder {
 
   BoundTask bind(const Task& task) {
     const std::size_t bytes = length(task.sources.front().region);
-    const std::size_t size = binding_.labels == Labels::whole_size ? program_.size : bytes;
+    const std::size_t size =
+        with_root(binding_.labels == Labels::whole_size ? program_.size : bytes, program_.root);
     for (const Source& source : task.sources) {
       sources_.add(
           {source.inlet.value_or(BoundSource::no_inlet), source.inlet ? Spot{} : spot(source.region)});

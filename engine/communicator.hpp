@@ -3,7 +3,9 @@
 #include <mpi.h>
 
 #include <atomic>
+#include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "engine/mailroom.hpp"
@@ -49,6 +51,11 @@ class Communicator final : public CommunicatorState, public QueueHook {
   /// Throws Error if it has no topology. The user has not freed it.
   [[nodiscard]] const std::shared_ptr<const Neighbourhood>& neighbourhood();
 
+  /// Its name in MPI when that was last read; null if it had none.
+  [[nodiscard]] const std::shared_ptr<const std::string>& name() const { return name_; }
+  /// Inside a call on it, so that no thread can be freeing it. Throws std::bad_alloc.
+  void read_name();
+
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(processes_.size()); }
   [[nodiscard]] bool one_node() const { return one_node_; }
   [[nodiscard]] const HierarchyPtr& hierarchy() const { return hierarchy_; }
@@ -61,6 +68,7 @@ class Communicator final : public CommunicatorState, public QueueHook {
 
   /// Set if the handshake failed. It is then ready only to fail its requests.
   std::optional<Error> broken;
+  bool warned_of_late_mail = false;
   Serials serials;
   ProgramCache programs;
   Queue<Mailbox> mailboxes;
@@ -78,7 +86,8 @@ class Communicator final : public CommunicatorState, public QueueHook {
   RankRange members_;
   RankRange peers_;
   std::shared_ptr<const Neighbourhood> neighbourhood_;
-  std::vector<ContextId> contexts_;
+  std::shared_ptr<const std::string> name_;
+  std::vector<ContextId> contexts_;  ///< by Rank, and then this rank's again for the handshake to send
   bool one_node_;
   HierarchyPtr hierarchy_;
   Stage stage_ = Stage::unused;

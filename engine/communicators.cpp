@@ -1,7 +1,9 @@
 #include "engine/communicators.hpp"
 
 #include <algorithm>
+#include <array>
 
+#include "engine/diagnosis/mismatch.hpp"
 #include "engine/errors.hpp"
 #include "engine/group_of.hpp"
 #include "engine/mpi_support.hpp"
@@ -46,7 +48,7 @@ Communicator::Communicator(Communicators& owner, MPI_Comm handle, ContextId id, 
       processes_{std::move(membership.processes)},
       members_{first_group, size() - first_group},
       peers_{0, is_inter() ? first_group : size()},
-      contexts_(processes_.size(), id),
+      contexts_(processes_.size() + 1, id),
       one_node_{membership.one_node},
       hierarchy_{std::move(membership.hierarchy)} {
   if (index(self) < first_group) std::swap(members_, peers_);
@@ -60,6 +62,16 @@ const std::shared_ptr<const Neighbourhood>& Communicator::neighbourhood() {
         std::make_shared<const Neighbourhood>(neighbourhood_of(handle_.load(std::memory_order_relaxed)));
   }
   return neighbourhood_;
+}
+
+[[gnu::noinline]] void Communicator::read_name() {
+  std::array<char, MPI_MAX_OBJECT_NAME> text;  // NOLINT: filled as far as it is read
+  int length = 0;
+  if (PMPI_Comm_get_name(handle_.load(std::memory_order_relaxed), text.data(), &length) != MPI_SUCCESS)
+    return;
+  const std::string_view now{text.data(), static_cast<std::size_t>(length)};
+  if (now.empty()) return name_.reset();
+  if (!name_ || *name_ != now) name_ = std::make_shared<const std::string>(now);
 }
 
 [[gnu::noinline]] Communicator::~Communicator() {
@@ -97,6 +109,7 @@ Communicator* Communicators::add(MPI_Comm comm) {
   while (by_context_.contains(static_cast<ContextId>(next_context_))) ++next_context_;
   boost::intrusive_ptr<Communicator> communicator{
       new Communicator{*this, comm, static_cast<ContextId>(next_context_++), std::move(membership)}};
+  communicator->read_name();
   if (communicator->size() == 1) communicator->stage_ = Communicator::Stage::ready;
   check_mpi(PMPI_Comm_set_attr(comm, key_, communicator.get()), "MPI_Comm_set_attr");
   return communicator.detach();
@@ -113,7 +126,7 @@ void Communicators::add_founding(MPI_Comm comm) { add(comm)->stage_ = Communicat
 
 [[gnu::noinline]] void Communicators::start_handshake(Communicator& communicator) {
   if (communicator.broken) throw Error{*communicator.broken};
-  check_mpi(PMPI_Iallgather(&communicator.context, 1, MPI_UINT32_T,
+  check_mpi(PMPI_Iallgather(&communicator.contexts_.back(), 1, MPI_UINT32_T,
                             &communicator.contexts_[communicator.peers().first], 1, MPI_UINT32_T,
                             communicator.handle_.load(std::memory_order_relaxed), &communicator.handshake_),
             "MPI_Iallgather");
@@ -170,10 +183,28 @@ void Communicators::drop_freed() noexcept {
 }
 
 void Communicators::drop_mail(Communicator& communicator) noexcept {
+  warn_of_unanswered_mail(communicator);
   while (!communicator.mailboxes.empty()) mailroom_.remove(communicator.mailboxes.front());
 }
 
+/// MPI can neither cancel nor free a collective, so its buffer must outlive the engine.
+void Communicators::abandon_handshake(Communicator& communicator) noexcept {
+  struct Orphan {
+    std::vector<ContextId> contexts;
+    Orphan* older;
+  };
+  static Orphan* newest = nullptr;
+  communicator.unlink();
+  auto* const orphan = new (std::nothrow) Orphan{{}, newest};
+  // Without memory, the whole communicator is left to MPI.
+  if (orphan == nullptr) return;
+  orphan->contexts.swap(communicator.contexts_);
+  newest = orphan;
+  intrusive_ptr_release(&communicator);
+}
+
 void Communicators::close() noexcept {
+  while (shaking_hands()) abandon_handshake(shaking_hands_.front());
   for (const auto& [context, communicator] : by_context_) {
     drop_mail(*communicator);
     MPI_Comm handle = communicator->handle_.load(std::memory_order_relaxed);

@@ -47,7 +47,12 @@ class Communicators {
   /// communicator.
   boost::intrusive_ptr<Communicator> poll_handshake(Queue<TaskState>& ready, const RelayStarter& start_relay);
 
-  /// Lets go of MPI. No handshake is pending.
+  template <class Visit>
+  void for_each(Visit visit) const {
+    for (const auto& [context, communicator] : by_context_) visit(*communicator);
+  }
+
+  /// Lets go of MPI. A handshake is pending only if it has timed out.
   void close() noexcept;
 
  private:
@@ -59,6 +64,7 @@ class Communicators {
   Communicator* add(MPI_Comm comm);
   HierarchyPtr hierarchy_of(const std::vector<PeerId>& processes);
   void start_handshake(Communicator& communicator);
+  static void abandon_handshake(Communicator& communicator) noexcept;
   void drop_freed() noexcept;
   void drop_mail(Communicator& communicator) noexcept;
 

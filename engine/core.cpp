@@ -25,7 +25,9 @@ Settings overridden(Settings settings, const EngineOptions& options) {
 }  // namespace
 
 Core::Core(MPI_Comm comm, OwnedComm&& lent, Lock::Threads threads, const EngineOptions& options)
-    : Core{std::move(lent), overridden(Settings::agree(lent.get()), options), threads} {
+    : Core{std::move(lent),
+           overridden(options.agreed != nullptr ? *options.agreed : Settings::agree(lent.get()), options),
+           threads} {
   communicators.add_founding(comm);
   start_thread();
 }
@@ -103,7 +105,9 @@ Leftovers Core::close() {
     bool worked = false;
     {
       const Locked locked{*this};
-      if (!progress.pending() && !communicators.shaking_hands() && !callbacks.any()) break;
+      if (!progress.pending() && !callbacks.any() &&
+          (!communicators.shaking_hands() || (diagnosis && diagnosis->handshakes_overdue())))
+        break;
       progress.give_up_relays();
       worked = progress.poll();
       worked |= call_back(nullptr);
@@ -111,6 +115,8 @@ Leftovers Core::close() {
     after_poll(worked, Caller::waiting);
   }
   const Locked locked{*this};
+  progress.look_at_late_mail();
+  if (diagnosis) diagnosis->close();
   try {
     if (settings.report && rank_in(comm_->get()) == 0)
       std::fputs(report.text(topology, network.single_copy_refusal()).c_str(), stderr);

@@ -6,6 +6,7 @@
 
 #include "engine/callbacks.hpp"
 #include "engine/communicators.hpp"
+#include "engine/diagnosis/diagnosis.hpp"
 #include "engine/idler.hpp"
 #include "engine/leftovers.hpp"
 #include "engine/lock.hpp"
@@ -130,6 +131,9 @@ class Core {
   Progress progress;
   Callbacks callbacks{lock_, progress.due};
   Report report;
+  /// Null unless a setting asks for it.
+  const std::unique_ptr<Diagnosis> diagnosis =
+      Diagnosis::if_wanted(comm_->get(), settings, topology, progress);
 };
 
 }  // namespace hnbc::detail

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "hnbc/error.hpp"
-#include "requests/collective_request.hpp"
-#include "requests/fragment.hpp"
 
 namespace hnbc::detail {
 
@@ -14,13 +13,6 @@ namespace hnbc::detail {
 
 /// The exception being handled, as an Error. Anything foreign can only have come from a user's op.
 [[nodiscard]] Error current_error() noexcept;
-
-/// Says how the sender of `theirs` disagrees with this rank, which expected a size of `expected`.
-[[nodiscard]] Error mismatch_error(const CollectiveRequest& request, const Label& theirs,
-                                   std::size_t expected);
-
-/// For example "allreduce of 800 bytes (ring) on rank 3".
-[[nodiscard]] std::string describe(const CollectiveRequest& request);
 
 [[nodiscard]] int mpi_class_of(Fault fault) noexcept;
 

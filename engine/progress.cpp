@@ -1,5 +1,6 @@
 #include "engine/progress.hpp"
 
+#include "engine/diagnosis/diagnosis.hpp"
 #include "engine/errors.hpp"
 #include "engine/relay.hpp"
 
@@ -32,6 +33,7 @@ void Progress::launch(ScheduledRequest& request) noexcept {
     Takeovers::make_offers(request);
   if (!request.is_linked()) running_.push_back(request);
   by_name_.insert(request);
+  history_.add(request);
   if (Mailbox* mailbox = mailroom_.find(request.name)) collect_mail(request, *mailbox);
   if (request.unfinished == 0 && !may_end(request)) linger(request);
   end_if_finished(request);
@@ -47,6 +49,8 @@ bool Progress::poll(const ScheduledRequest* awaited) noexcept {
     }
     if (communicators_.shaking_hands()) [[unlikely]]
       worked |= run_handshake();
+    if (diagnosis_ != nullptr) [[unlikely]]
+      worked |= diagnosis_->poll();
     if (!runner_.ready.empty()) worked |= run_ready();
     if (!runner_.congested.empty()) worked |= run_blocked();
     if (!runner_.owing.empty()) [[unlikely]]
@@ -156,6 +160,8 @@ void Progress::end_if_finished(ScheduledRequest& request) noexcept {
   if (request.unfinished != 0) return;
   by_name_.erase(request);
   request.unlink();
+  if (request.observation != nullptr) [[unlikely]]
+    diagnosis_->on_end(*request.observation);
   request.mark_complete();
   if (request.callback != nullptr) [[unlikely]]
     due.push_back(request);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/communicators.hpp"
+#include "engine/diagnosis/mismatch.hpp"
 #include "engine/mailroom.hpp"
 #include "engine/takeovers.hpp"
 #include "engine/task_runner.hpp"
@@ -9,6 +10,8 @@
 #include "requests/scheduled_request.hpp"
 
 namespace hnbc::detail {
+
+class Diagnosis;
 
 /// Takes requests from their start to their end: matches what arrives, and gives tasks their turns.
 /// Nothing here throws; whatever goes wrong becomes the error of a request.
@@ -25,12 +28,17 @@ class Progress final : private Receiver {
   /// For an engine that closes: once no request is left to need them, relays wait for no other rank.
   void give_up_relays() noexcept;
 
+  /// For an engine that closes with nothing pending: takes in what has arrived, which may show a mismatch.
+  void look_at_late_mail() noexcept;
+
   [[nodiscard]] bool pending() const { return !running_.empty() || !lingering_.empty(); }
 
   /// Requests that have ended, and whose callbacks have yet to be called.
   Queue<ScheduledRequest> due;
 
  private:
+  friend class Diagnosis;
+
   bool accept(Fragment& fragment) override;
   Landing landing_for(const Envelope& envelope, std::size_t position) noexcept override;
   bool let_go(ScheduledRequest& owner) noexcept override;
@@ -51,6 +59,7 @@ class Progress final : private Receiver {
   void end_if_finished(ScheduledRequest& request) noexcept;
 
   void fail(ScheduledRequest& request, const Error& error) noexcept;
+  void give_up(ScheduledRequest& request) noexcept;
   void fail_behind_stuck_link(const Error& error) noexcept;
   template <class Predicate>
   void fail_each(const Error& error, Predicate applies) noexcept;
@@ -71,6 +80,8 @@ class Progress final : private Receiver {
   /// Requests with no task left that still wait for a handshake or, having failed, for room to tell of that
   /// and for the bodies that they have granted.
   Queue<ScheduledRequest> lingering_;
+  Diagnosis* diagnosis_ = nullptr;
+  History history_;
 };
 
 }  // namespace hnbc::detail

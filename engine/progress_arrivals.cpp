@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/diagnosis/checker.hpp"
 #include "engine/errors.hpp"
 #include "engine/progress.hpp"
 #include "schedules/plan_queries.hpp"
@@ -64,7 +65,7 @@ TaskState& sender_of(const Match<OutletId>& outlet) {
 
 Landing Progress::landing_for(const Envelope& envelope, std::size_t position) noexcept {
   ScheduledRequest* const request = by_name_.find(envelope.name());
-  if (request == nullptr || request->error) return {};
+  if (request == nullptr || request->error || !lends_buffers(*request)) return {};
   const std::optional<InletId> inlet = inlet_named(*request, envelope.label);
   if (!inlet) return {};
   const TaskState& state = request->state(request->plan().inlets[index(*inlet)].task);
@@ -79,7 +80,19 @@ Landing Progress::landing_for(const Envelope& envelope, std::size_t position) no
   if (communicator != nullptr && communicator->serials.is_to_come(fragment.envelope->serial)) {
     mailroom_.hold(fragment, communicator->mailboxes);
   } else {
+    if (communicator != nullptr) history_.judge(*fragment.envelope, *communicator, network_);
     mailroom_.release(fragment);
+  }
+}
+
+[[gnu::cold]] void Progress::look_at_late_mail() noexcept {
+  constexpr int most_polls = 1024;
+  try {
+    for (int polls = 0; polls < most_polls; ++polls) {
+      if (!network_.poll_node(*this) && !network_.poll_beyond_node(*this, nullptr)) break;
+    }
+  } catch (const std::exception&) {
+    // No request depends on it.
   }
 }
 
@@ -149,6 +162,7 @@ inline void Progress::deliver_data(ScheduledRequest& request, Fragment& fragment
     return;
   }
   if (request.error) return;
+  if (label.kind == Kind::declaration) return Checker::hear(*request.observation, fragment);
   if (label.kind == Kind::ask) {
     const auto [inlet, state] = match_with_size<InletId>(request, label);
     request.state(inlet).asker = fragment.link;

@@ -1,7 +1,9 @@
 // How a request fails: it drops its work at once and tells all other ranks, so that none waits for it.
 
 #include <algorithm>
+#include <tuple>
 
+#include "engine/diagnosis/diagnosis.hpp"
 #include "engine/errors.hpp"
 #include "engine/progress.hpp"
 
@@ -18,8 +20,10 @@ bool is_relay(const ScheduledRequest& request) {
 
 [[gnu::noinline]] void Progress::fail(ScheduledRequest& request, const Error& error) noexcept {
   if (request.error) return;
+  if (request.observation != nullptr) diagnosis_->on_failure(*request.observation, error);
+  history_.forget(request.name);
   request.error = error;
-  network_.disown(request);
+  network_.disown(request, Messages::Part::heads);
   for (TaskState& planned : request.tasks()) {
     for (TaskState* state = &planned; state != nullptr; state = state->follower) {
       state->unlink();
@@ -41,6 +45,14 @@ void Progress::fail_each(const Error& error, Predicate applies) noexcept {
     ScheduledRequest& request = *next++;
     if (applies(request)) fail(request, error);
   }
+}
+
+/// Ends a failed request whatever it lingers for. None of its buffers is lent to MPI.
+[[gnu::cold, gnu::noinline]] void Progress::give_up(ScheduledRequest& request) noexcept {
+  if (communicator_of(request).ready()) std::ignore = send_notices(request);
+  network_.disown(request, Messages::Part::heads_and_bodies);
+  if (std::exchange(request.lingering, false)) --request.unfinished;
+  end_if_finished(request);
 }
 
 /// A link is stuck on a message that belongs to no request here. Any of them may be waiting behind it, so

@@ -80,6 +80,25 @@ std::size_t read_chunk_bytes(const Variable& variable, std::size_t unset) {
   return bytes;
 }
 
+std::chrono::nanoseconds read_timeout(const Variable& variable) {
+  std::string text = variable.value();
+  if (text.empty()) return {};
+  if (text.ends_with('s')) text = boost::trim_copy(text.substr(0, text.size() - 1));
+  double seconds = -1;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
+  if (error != std::errc{} || end != text.data() + text.size() ||
+      !(seconds == 0 || (seconds >= 1e-3 && seconds <= 1e7)))
+    variable.refuse("seconds from 0.001 to 10000000, or 0 for no limit");
+  return std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>{seconds});
+}
+
+std::size_t read_trace_events(const Variable& variable, std::size_t unset) {
+  if (variable.value().empty()) return unset;
+  const std::uint32_t events = to_number(variable.value()).value_or(0);
+  if (events < 1 || events > 10'000'000) variable.refuse("a number from 1 to 10000000");
+  return events;
+}
+
 bool read_switch(const Variable& variable) {
   if (std::set<std::string>{"1", "true", "yes", "on"}.contains(variable.value())) return true;
   if (!std::set<std::string>{"", "0", "false", "no", "off"}.contains(variable.value()))
@@ -147,6 +166,16 @@ constexpr std::array setting_table{
             nullptr},
     Setting{"HNBC_REPRODUCIBLE", [](const Variable& v, Settings& s) { s.reproducible = read_switch(v); },
             [](const Settings& s) { return std::string{s.reproducible ? "1" : "0"}; }},
+    Setting{"HNBC_CHECK", [](const Variable& v, Settings& s) { s.check = read_switch(v); },
+            [](const Settings& s) { return std::string{s.check ? "1" : "0"}; }},
+    Setting{
+        "HNBC_TIMEOUT", [](const Variable& v, Settings& s) { s.timeout = read_timeout(v); },
+        [](const Settings& s) { return std::to_string(std::chrono::duration<double>{s.timeout}.count()); }},
+    Setting{"HNBC_TRACE", [](const Variable& v, Settings& s) { s.trace_file = v.as_typed(); },
+            [](const Settings& s) { return s.trace_file; }},
+    Setting{"HNBC_TRACE_EVENTS",
+            [](const Variable& v, Settings& s) { s.trace_events = read_trace_events(v, s.trace_events); },
+            nullptr},
     Setting{"HNBC_REPORT", [](const Variable& v, Settings& s) { s.report = read_switch(v); }, nullptr},
 };
 

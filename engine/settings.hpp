@@ -3,6 +3,7 @@
 #include <mpi.h>
 
 #include <bitset>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -33,6 +34,10 @@ struct Settings {
   bool report = false;                 ///< HNBC_REPORT
   bool progress_thread = false;        ///< HNBC_PROGRESS
   bool reproducible = false;           ///< HNBC_REPRODUCIBLE
+  bool check = false;                  ///< HNBC_CHECK
+  std::chrono::nanoseconds timeout{};  ///< HNBC_TIMEOUT; zero for none
+  std::string trace_file;              ///< HNBC_TRACE
+  std::size_t trace_events = 1 << 16;  ///< HNBC_TRACE_EVENTS
   Collectives disabled;                ///< HNBC_DISABLE
   std::string tuning_file;             ///< HNBC_TUNING
   Tuning tuning;                       ///< what that holds

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "engine/binding.hpp"
+#include "engine/diagnosis/trace.hpp"
 #include "engine/lasting.hpp"
 #include "engine/updates.hpp"
 
@@ -48,9 +49,19 @@ inline void TaskRunner::advance(TaskState& state) {
   }
   bytes = admit(state, bytes);
   if (bytes == no_room) return;
+  if (trace_of(request) != nullptr) [[unlikely]]
+    return take_traced_turn(state, bytes);
   move(state, bytes);
   use_up(state, bytes);
   step(state, bytes);
+}
+
+[[gnu::noinline, gnu::flatten]] void TaskRunner::take_traced_turn(TaskState& state, std::size_t bytes) {
+  Trace::Clock::time_point& end = trace_of(*state.request)->add_turn(Trace::What::turn, state, bytes);
+  move(state, bytes);
+  use_up(state, bytes);
+  step(state, bytes);
+  end = Trace::Clock::now();
 }
 
 /// How many of `wanted` bytes all outlets take now. With no room, the task has been set to be woken.
@@ -97,8 +108,9 @@ inline std::size_t TaskRunner::admit(TaskState& state, std::size_t wanted) {
   if (!ask(state, outlet)) return;
   ScheduledRequest& request = *state.request;
   const Spot* const spot = lasting_spot(state);
-  std::byte* const lasting =
-      spot != nullptr && spot->relative.dense() ? request.place(*spot, 0).data() : nullptr;
+  std::byte* const lasting = spot != nullptr && spot->relative.dense() && lends_buffers(request)
+                                 ? request.place(*spot, 0).data()
+                                 : nullptr;
   const bool is_whole = lasting != nullptr && spot != state.task->store && state.task->edges.empty();
   request.state(outlet.id).haul = &request.holdings().make<Haul>(
       Haul{lasting, is_whole, state.task->length, state.task->unit, state.cursor});
@@ -197,6 +209,7 @@ inline void TaskRunner::step(TaskState& state, std::size_t bytes) {
 }
 
 void TaskRunner::skip(TaskState& state, std::size_t bytes) {
+  if (Trace* trace = trace_of(*state.request)) trace->add_turn(Trace::What::single_copy, state, bytes);
   state.unlink();
   step(state, bytes);
   // A sender that goes back to streaming may need grants for where the cursor is now.

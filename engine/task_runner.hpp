@@ -45,6 +45,7 @@ class TaskRunner {
   [[nodiscard]] std::size_t hold_up(TaskState& state, Link& link, Lack lack, std::size_t wanted);
   bool part_with_laggards(TaskState& state, std::size_t wanted);
   void move(TaskState& state, std::size_t bytes);
+  void take_traced_turn(TaskState& state, std::size_t bytes);
   void use_up(TaskState& state, std::size_t bytes);
   void step(TaskState& state, std::size_t bytes);
   static void withdraw_offers(TaskState& state) noexcept;

@@ -41,7 +41,7 @@ class Outcome {
   /// Waits for the ticket, and gives its error class.
   int take(Ticket& ticket, MPI_Request& handle, MPI_Status* status, Effect effect = Effect::complete) {
     if (status != MPI_STATUS_IGNORE) *status = service_.empty_status;
-    if (effect == Effect::look) return MPI_SUCCESS;
+    if (effect == Effect::look) return Waiter::hand_back_buffers(ticket), MPI_SUCCESS;
     int error_class = MPI_SUCCESS;
     try {
       ticket.wait();

@@ -62,6 +62,7 @@ Served serve_with_ticket(Service& service, Call& call, Ticket::Use use, MPI_Requ
   Service* service = Service::running();
   if (service == nullptr) return Served::no;
   call.overlap = detail::Overlap::copy_input;
+  call.form = detail::Form::blocking;
   const Served served = serve(*service, call, [&] { Request{call}.wait(); });
   if (served == Served::no) await_members(call.comm);
   return served;

@@ -70,7 +70,7 @@ Service::Service()
         stderr);
   }
   if (!gpu_memory && !settings.disabled.all()) {
-    core = engine_.emplace(MPI_COMM_WORLD).core();
+    core = engine_.emplace(MPI_COMM_WORLD, EngineOptions{.agreed = &settings}).core();
     core->stay_attentive();
     if (!library_polls) world = detail::OwnedComm::all_of(MPI_COMM_WORLD);
   }

@@ -21,12 +21,25 @@ enum class Kind : std::uint8_t {
   taken,           ///< the receiver has read the rest of the message by itself
   placed,          ///< the sender has written the message into its place up to byte `size`
   cut,             ///< the sender, which had asked, has failed, and sends no body beyond byte `size`
+  declaration,     ///< under HNBC_CHECK, the payload is the sender's Declaration of its call
   credit,          ///< between two ends of a link only: `size` bytes of credit have come back in all
 };
 
+/// A label has no room of its own for the root, which rides in the top bits of the size that two ranks must
+/// agree on. One comparison so checks both. A size of 16 TiB or more is still checked, but comes out wrong in
+/// the message.
+inline constexpr int bits_below_root = 44;
+constexpr std::uint64_t with_root(std::size_t size, Rank root) {
+  return size ^ index(root) << bits_below_root;
+}
+constexpr std::size_t size_in(std::uint64_t with_root) {
+  return with_root % (std::uint64_t{1} << bits_below_root);
+}
+constexpr Rank root_in(std::uint64_t with_root) { return static_cast<Rank>(with_root >> bits_below_root); }
+
 /// The part of an envelope that is the same each time that a message is sent.
 struct Label {
-  std::uint64_t size;  ///< for data, asks and offers, the size that both ranks must agree on
+  std::uint64_t size;  ///< for data, asks and offers, the size that both ranks must agree on, with_root()
   Rank sender;
   Ordinal ordinal;
   ContextId context;

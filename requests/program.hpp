@@ -16,6 +16,7 @@
 
 namespace hnbc::detail {
 
+class Declarations;
 class Update;
 
 /// Like a span, but it keeps its end rather than working that out for each loop.
@@ -112,6 +113,7 @@ struct Program {
   std::array<Stages*, 3> stages{};  ///< by what a fold Completes
   std::size_t unit = 1;
   std::size_t size = 0;  ///< in bytes: the vector or the block, or else all that this rank has
+  Rank root{};
   Signature signature;
   bool offers = false;       ///< whether any task does
   bool may_lend = false;     ///< likewise
@@ -119,6 +121,7 @@ struct Program {
   bool addressed = false;    ///< whether the outlets' labels have their contexts, which the handshake brings
   std::uint8_t report_row = 0;     ///< for a user's schedule, how far its row lies behind its algorithm's
   std::string_view schedule_name;  ///< empty for a built-in collective
+  const Declarations* declarations = nullptr;  ///< under HNBC_CHECK
 
   friend void intrusive_ptr_add_ref(Program* program) noexcept { ++program->references; }
   friend void intrusive_ptr_release(Program* program) noexcept {

@@ -13,6 +13,7 @@ namespace hnbc::detail {
 
 class ScheduledRequest;
 struct Haul;
+struct Observation;
 struct Takeover;
 enum class OfferId : std::uint8_t;
 enum class HeapOffset : std::uint64_t;
@@ -113,6 +114,8 @@ class ScheduledRequest final : public CollectiveRequest {
 
   /// Tasks that are not done, and sends that a link has yet to finish.
   std::size_t unfinished;
+  /// Null unless its engine checks, times or traces requests.
+  Observation* observation = nullptr;
   /// How many ranks need no more word of this request's failure.
   std::uint32_t ranks_told = 0;
   bool lingering = false;

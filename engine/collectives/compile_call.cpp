@@ -9,6 +9,7 @@
 #include "engine/collectives/buffers.hpp"
 #include "engine/collectives/compile_schedule.hpp"
 #include "engine/collectives/ops.hpp"
+#include "engine/diagnosis/declaration.hpp"
 #include "operands/kernels.hpp"
 #include "schedules/selection.hpp"
 
@@ -30,6 +31,11 @@ class CallCompiler {
     check_buffers(blocks);
     if (part_.sends) cached.send = send_->footprint;
     if (part_.receives) cached.receive = receive_->footprint;
+    if (core_.settings.check) {
+      program_->declarations = &program_->holdings.make<Declarations>(
+          CheckedCall{call_, shape_, part_, send_ ? &*send_ : nullptr, receive_ ? &*receive_ : nullptr},
+          communicator_);
+    }
     if (call_.collective == Collective::barrier) use_tokens();
     if (send_ && receive_) check_alike();
     if (description_.reduces && (send_ || receive_)) {
@@ -140,6 +146,7 @@ class CallCompiler {
       program_->plan = core_.no_plan;
       return;
     }
+    program_->root = root();
     const bool labels_whole = agreement() == Agreed::vector || agreement() == Agreed::block;
     program_->size =
         labels_whole ? agreed_bytes() : std::max(send_ ? send_->bytes : 0, receive_ ? receive_->bytes : 0);
@@ -150,7 +157,7 @@ class CallCompiler {
         {.algorithm = &algorithm,
          .self = communicator_.self,
          .ranks = communicator_.size(),
-         .root = root(),
+         .root = program_->root,
          .in_place = part_.in_place,
          .fusion = fusion,
          .first_group = communicator_.first_group,
@@ -206,6 +213,7 @@ const Algorithm& algorithm_for(const Core& core, const Situation& situation) {
 
 const CachedProgram& compile_call(Core& core, Communicator& communicator, const Call& call,
                                   const Shape& shape, std::span<const BlockShape> blocks) {
+  communicator.read_name();
   if (call.recipe != nullptr)
     return communicator.programs.add(compile_schedule(core, communicator, call, shape));
   return communicator.programs.add(CallCompiler{core, communicator, call, shape}.compile(blocks));

@@ -10,6 +10,7 @@
 #include "engine/collectives/buffers.hpp"
 #include "engine/collectives/compile_call.hpp"
 #include "engine/collectives/ops.hpp"
+#include "engine/diagnosis/declaration.hpp"
 #include "engine/updates.hpp"
 #include "schedules/custom/grid.hpp"
 #include "schedules/lowering.hpp"
@@ -36,6 +37,10 @@ class ScheduleCompiler {
     program_->size = std::max(input.bytes, output.bytes);
     program_->signature = {custom_algorithm(), shape_.op, has_op() ? item_.element : Element::opaque};
     program_->schedule_name = program_->holdings.make<std::string>(recipe_.name);
+    if (core_.settings.check) {
+      program_->declarations =
+          &program_->holdings.make<Declarations>(recipe_.name, shape_, has_op(), input, communicator_);
+    }
     if (core_.settings.report) program_->report_row = core_.report.row_for(recipe_.name);
     if (has_op()) check_op(call_.op, shape_, item_, *program_);
     program_->unit = std::max<std::size_t>(item_.item_bytes, 1);

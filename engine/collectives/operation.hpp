@@ -45,17 +45,19 @@ void with_engine_for(const Call& call, Action action) {
 /// If it throws, the serial is not used up.
 template <class Counter>
 ScheduledRequest& launch(Core& core, Communicator& communicator, Counter& serials, Program& program,
-                         const Operands& operands, Holdings&& holdings) {
+                         const Operands& operands, Holdings&& holdings, const Form& form) {
   ScheduledRequest& request =
       ScheduledRequest::create(communicator, serials.next(), program, operands, std::move(holdings));
   try {
     core.communicators.introduce(communicator);
+    if (core.diagnosis) [[unlikely]]
+      core.diagnosis->observe(request, form);
   } catch (...) {
     ScheduledRequest::destroy(request);
     throw;
   }
   serials.advance();
-  if (program.may_lend) [[unlikely]]
+  if (program.may_lend && lends_buffers(request)) [[unlikely]]
     find_loans(request);
   core.progress.launch(request);
   Registry::instance().note_launch();

@@ -73,7 +73,7 @@ void PersistentRequest::start_with(Locate operands_for) {
   if (core_->closed()) refuse(Fault::no_engine, "start()", " on a request whose engine is gone");
   try {
     request_ = &launch(*core_, *prepared_->communicator, prepared_->starts, *prepared_->cached.program,
-                       operands_for(), detail::Holdings{core_->pool});
+                       operands_for(), detail::Holdings{core_->pool}, detail::Form::persistent);
   } catch (const std::bad_alloc&) {
     throw detail::current_error();
   }

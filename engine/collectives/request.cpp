@@ -1,4 +1,5 @@
 #include "hnbc/request.hpp"
+#include "engine/diagnosis/words.hpp"
 
 #include <chrono>
 #include <cstdio>
@@ -24,6 +25,12 @@ void release(ScheduledRequest& request) noexcept {
   request.callback->handle = detail::Handle::let_go;
 }
 
+/// For a request that is complete, before its owner learns that and may change the buffers.
+void check_input(const ScheduledRequest& request) noexcept {
+  if (request.observation != nullptr) [[unlikely]]
+    detail::Checker::compare_input(*request.observation);
+}
+
 void print_if_detached_fails(void* /*argument*/, const std::optional<Error>& error) noexcept {
   if (error) std::fprintf(stderr, "%s (from a request that was detached)\n", error->what());
 }
@@ -31,7 +38,7 @@ void print_if_detached_fails(void* /*argument*/, const std::optional<Error>& err
 [[gnu::noinline]] ScheduledRequest& launch_keyed(Core& core, detail::Communicator& communicator, Key key,
                                                  detail::Operation& operation) {
   return launch(core, communicator, communicator.serials.of(key), *operation.cached->program,
-                operation.operands, std::move(operation.holdings));
+                operation.operands, std::move(operation.holdings), detail::Form::nonblocking);
 }
 
 }  // namespace
@@ -80,7 +87,7 @@ ScheduledRequest& RequestHandle::let_go() noexcept {
       request_ = &launch_keyed(core, communicator, call.options.key, operation);
     } else {
       request_ = &launch(core, communicator, communicator.serials, *operation.cached->program,
-                         operation.operands, std::move(operation.holdings));
+                         operation.operands, std::move(operation.holdings), call.form);
     }
     core_ = &core;
   });
@@ -91,6 +98,7 @@ ScheduledRequest& RequestHandle::let_go() noexcept {
 /// Under the lock.
 inline void RequestHandle::report_end() {
   active_ = false;
+  check_input(*request_);
   if (request_->error) [[unlikely]]
     report_failure();
   if (!keeps_result_) release(let_go());
@@ -124,6 +132,7 @@ void RequestHandle::attach(const detail::CallbackType& type, void* callable, det
   ScheduledRequest& request = *request_;
   // Once the lock is free, the callback may run in another thread and destroy this handle.
   const Core::Locked locked{core};
+  if (request.complete()) check_input(request);
   core.callbacks.attach(request, type, callable, handle);
   if (handle == detail::Handle::let_go) let_go();
   core.rouse_thread();
@@ -171,7 +180,7 @@ void RequestHandle::abandon() noexcept {
       deadline = Clock::time_point::max();
       std::fprintf(stderr,
                    "hnbc: the destructor of a request is waiting for the other ranks to finish its %s\n",
-                   describe(*request_).c_str());
+                   request_words(*request_).c_str());
     }
   } catch (...) {
     std::fprintf(stderr, "%s\n", detail::current_error().what());
@@ -190,6 +199,12 @@ bool detail::Waiter::advance(RequestHandle& request) {
 
 bool detail::Waiter::await(RequestHandle& request) {
   return !request.active_ || request.poll(Caller::waiting, [] {}) || !request.active_;
+}
+
+void detail::Waiter::hand_back_buffers(RequestHandle& request) {
+  if (!request.active_ || !request.core_->diagnosis) return;
+  const Core::Locked locked{*request.core_};
+  check_input(*request.request_);
 }
 
 bool detail::Waiter::ends_by_itself(const RequestHandle& request) {

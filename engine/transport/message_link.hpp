@@ -34,6 +34,8 @@ class MessageLink final : public Link {
  public:
   MessageLink(Messages& transport, PeerId peer);
 
+  [[nodiscard]] PeerId peer() const { return peer_; }
+
   std::size_t room(std::size_t wanted, OutletState& stream) override;
   bool room_for_control() override;
   std::size_t room_for_notice() override { return longest_notice; }

@@ -214,13 +214,22 @@ void Messages::notify_without_memory(PeerId peer, const Label& label, const Payl
   if (code == MPI_SUCCESS) ++sent_to_[index(peer)];
 }
 
-void Messages::disown(ScheduledRequest& owner) noexcept {
+void Messages::disown(ScheduledRequest& owner, Part part) noexcept {
   for (Transfer& transfer : in_flight_) {
-    if (transfer.owner == &owner && transfer.body == nullptr) {
+    if (transfer.owner == &owner &&
+        (transfer.body == nullptr || (part == Part::heads_and_bodies && transfer.staged != 0))) {
       transfer.owner = nullptr;
       --owner.unfinished;
     }
   }
+}
+
+std::vector<PeerId> Messages::receivers_of(const ScheduledRequest& owner) const {
+  std::vector<PeerId> peers;
+  for (const Transfer& transfer : in_flight_) {
+    if (transfer.owner == &owner) peers.push_back(transfer.link->peer());
+  }
+  return peers;
 }
 
 bool Messages::drained() {

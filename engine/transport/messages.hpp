@@ -24,8 +24,10 @@ class Messages {
   bool poll_transfers(Receiver& receiver);
   /// Sends a notice from the stack, cut so short that MPI does not wait for its receiver.
   void notify_without_memory(PeerId peer, const Label& label, const Payload& payload) noexcept;
-  /// Stops the heads of a failed request from keeping it unfinished. Its bodies still do.
-  void disown(ScheduledRequest& owner) noexcept;
+  enum class Part : bool { heads, heads_and_bodies };
+  /// Stops the sends of a failed request from keeping it unfinished. Bodies in its own buffers always do.
+  void disown(ScheduledRequest& owner, Part part) noexcept;
+  [[nodiscard]] std::vector<PeerId> receivers_of(const ScheduledRequest& owner) const;
 
   /// Whether MPI has lost a message, or a part of one. Nothing after that could be trusted to be in its
   /// place, so each poll then throws MPI's error.

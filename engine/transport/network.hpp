@@ -49,8 +49,12 @@ class Network {
     messages_->notify_without_memory(peer, label, payload);
   }
 
-  void disown(ScheduledRequest& owner) noexcept {
-    if (messages_) messages_->disown(owner);
+  void disown(ScheduledRequest& owner, Messages::Part part) noexcept {
+    if (messages_) messages_->disown(owner, part);
+  }
+  /// Of the sends that keep a request unfinished.
+  [[nodiscard]] std::vector<PeerId> receivers_of(const ScheduledRequest& owner) const {
+    return messages_ ? messages_->receivers_of(owner) : std::vector<PeerId>{};
   }
 
   [[nodiscard]] int single_copy_refusal() const {

@@ -15,6 +15,9 @@ struct Recipe;
 /// What to do about a send buffer that overlaps the receive buffer. Only a contiguous one can be copied.
 enum class Overlap : bool { refuse, copy_input };
 
+/// MPI does not let calls of different forms meet.
+enum class Form : std::uint8_t { nonblocking, blocking, persistent };
+
 /// The arguments of a collective, with their C++ types erased. Nothing has checked them yet.
 struct Call {
   Collective collective;
@@ -26,6 +29,7 @@ struct Call {
   Memory receive{};
   Op op{};
   Overlap overlap = Overlap::refuse;
+  Form form = Form::nonblocking;
   const std::shared_ptr<Recipe>* recipe = nullptr;  ///< of a user's schedule
 };
 

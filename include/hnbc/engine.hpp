@@ -12,7 +12,8 @@ namespace hnbc {
 
 namespace detail {
 class Core;
-}
+struct Settings;
+}  // namespace detail
 
 /// What advances an engine's requests.
 enum class ProgressBy : std::uint8_t {
@@ -23,6 +24,7 @@ enum class ProgressBy : std::uint8_t {
 
 struct EngineOptions {
   ProgressBy progress = ProgressBy::setting;
+  const detail::Settings* agreed = nullptr;  ///< for the drop-in, whose ranks have compared theirs already
 };
 
 /// Runs the collectives of every communicator whose processes all belong to the one that it was made on.

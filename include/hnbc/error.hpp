@@ -25,6 +25,7 @@ enum class Fault : std::uint8_t {
   mismatch,      ///< the ranks disagree about a collective
   no_memory,     ///< an allocation failed
   system,        ///< an MPI or system call failed
+  timeout,       ///< a request has made no progress for as long as HNBC_TIMEOUT allows
 };
 
 /// The one exception type that hnbc throws. what() names the argument or the cause.

@@ -180,6 +180,8 @@ struct HNBC_API Waiter {
   static bool advance(RequestHandle& request);
   /// One turn of a wait.
   static bool await(RequestHandle& request);
+  /// For one that has ended, if its owner is told so without a test or a wait.
+  static void hand_back_buffers(RequestHandle& request);
   /// Whether it is active on an engine with a progress thread.
   static bool ends_by_itself(const RequestHandle& request);
 };

@@ -224,6 +224,8 @@ FAKE(Comm_remote_size, (MPI_Comm comm, int* size)) { return give(view_of(comm).g
 FAKE(Comm_test_inter, (MPI_Comm comm, int* inter)) {
   return give(view_of(comm).shared->first_group != 0 ? 1 : 0, inter);
 }
+FAKE(Comm_get_name, (MPI_Comm, char*, int* length)) { return *length = 0, MPI_SUCCESS; }
+
 FAKE(Comm_set_errhandler, (MPI_Comm, MPI_Errhandler)) { return MPI_SUCCESS; }
 
 FAKE(Comm_split, (MPI_Comm comm, int colour, int key, MPI_Comm* made)) {
