@@ -3,12 +3,11 @@
 // TEST_SEED sets the first seed and TEST_SEEDS their number. TEST_VICTIMS=1 makes each rank the victim in
 // turn. With TEST_STRIDE=n, only every n-th fault is injected.
 
-#include <unistd.h>
-
 #include <cstdio>
 #include <set>
 
 #include "dice.hpp"
+#include "environment.hpp"
 #include "requests/pool.hpp"
 #include "scheduler.hpp"
 #include "sweep.hpp"
@@ -82,6 +81,8 @@ std::vector<Story> stories() {
        {{.collective = allgather}, {.collective = bcast}}},
       {"intercommunicator_on_one_node", 3, one_node, eager, On::two_groups, Twist::none, brief},
       {"mpi_handles", 2, one_node, eager, On::copy, Twist::mpi_handles, brief},
+      {"callbacks", 2, a_node_each, eager, On::copy, Twist::callbacks, brief},
+      {"lent_buffers_and_keys", 3, {shared_memory, 4096}, eager, On::copy, Twist::lent_buffers, {}},
       {"ring", 2, one_node, eager, On::ring, Twist::none, halo},
       {"graph", 2, one_node, eager, On::graph, Twist::none, halo},
       {"distributed_graph", 2, one_node, eager, On::distributed_graph, Twist::none, halo},
@@ -90,7 +91,6 @@ std::vector<Story> stories() {
 
 std::array<std::array<std::size_t, 3>, trouble_names.size()> totals;
 std::set<std::string> all_that_failed;
-bool used_hnbc = false;
 
 void expect_no_findings(const Story& story, Process process) {
   const std::uint64_t first_seed = setting("TEST_SEED", 0);
@@ -118,7 +118,6 @@ void expect_no_findings(const Story& story, Process process) {
 
 // What a process makes once: the map of the real machine, layouts of predefined types, keys.
 TEST(Faults, InTheFirstUseOfAProcess) {
-  if (used_hnbc) GTEST_SKIP() << "must come first";
   const Scenario typed{.collective = allreduce, .op = OpForm::borrowed, .item_words = 6, .datatypes = true};
   expect_no_findings({"", 1, one_node, eager, On::copy, Twist::set_up, {typed}}, Process::fresh);
 }
@@ -126,21 +125,7 @@ TEST(Faults, InTheFirstUseOfAProcess) {
 class FaultsIn : public testing::TestWithParam<Story> {};
 INSTANTIATE_TEST_SUITE_P(, FaultsIn, testing::ValuesIn(stories()), testing::PrintToStringParamName());
 
-TEST_P(FaultsIn, Turn) {
-  used_hnbc = true;
-  expect_no_findings(GetParam(), Process::warm);
-}
-
-/// An engine copies and looks at every variable, so their number would decide that of the allocations.
-void clear_environment() {
-  std::vector<std::string> kept;
-  for (char** entry = environ; *entry != nullptr; ++entry) {
-    if (std::string_view{*entry}.starts_with("TEST_")) kept.emplace_back(*entry);
-  }
-  clearenv();
-  for (const std::string& entry : kept)
-    setenv(entry.substr(0, entry.find('=')).c_str(), entry.substr(entry.find('=') + 1).c_str(), 1);
-}
+TEST_P(FaultsIn, Turn) { expect_no_findings(GetParam(), Process::warm); }
 
 void print_totals() {
   std::printf("%-12s %9s %9s %9s\n", "fault", "right", "recovered", "fatal");

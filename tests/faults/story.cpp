@@ -64,6 +64,7 @@ class Player {
     const MPI_Comm founding = story_.twist == Twist::engine_on_groups ? venue_->comm() : MPI_COMM_WORLD;
     if (insist([&] { engine_.emplace(founding); })) {
       expose(true);
+      if (story_.twist == Twist::lent_buffers) run_lent_calls();
       run_calls();
       expose(false);
       run_last_call();
@@ -142,6 +143,19 @@ class Player {
     return __real_PMPI_Wait(&handle, MPI_STATUS_IGNORE) == MPI_SUCCESS || (note_error(), false);
   }
 
+  bool await_with_callback(RequestHandle& request) {
+    int calls = 0;
+    bool told_of_error = false;
+    const bool attached = insist([&] {
+      request.on_complete(
+          [&](const std::optional<Error>& error) { ++calls, told_of_error = error.has_value(); });
+    });
+    const bool right = await(request);
+    if (attached && (calls != 1 || told_of_error == right))
+      abort_job("a callback did not tell how its request ended");
+    return right;
+  }
+
   void pass(microseconds time, bool polling) {
     for (const Instant end = current_time() + time; current_time() < end; give_way()) {
       if (polling) attempt([&] { engine_->poll(); });
@@ -159,9 +173,11 @@ class Player {
   }
 
   void finish(Flight& flight) {
-    const bool through_mpi = story_.twist == Twist::mpi_handles;
-    if (flight.started &&
-        (through_mpi ? await_through_mpi(std::get<Request>(flight.request)) : await(flight.handle()))) {
+    const auto succeeds = [&] {
+      if (story_.twist == Twist::mpi_handles) return await_through_mpi(std::get<Request>(flight.request));
+      return story_.twist == Twist::callbacks ? await_with_callback(flight.handle()) : await(flight.handle());
+    };
+    if (flight.started && succeeds()) {
       if (const testing::AssertionResult right = flight.trial.finish(); !right)
         abort_job("false success on rank " + std::to_string(current_rank()) + ": " + right.message());
     } else {
@@ -179,6 +195,20 @@ class Player {
       }
       if (repeated && !is_victim_ && story_.twist == Twist::absent_peers) pass(microseconds{3000}, false);
       for (Flight& flight : flights_) finish(flight);
+    }
+  }
+
+  /// The first has the peers map the heap, and the later ones lend.
+  void run_lent_calls() {
+    constexpr std::size_t words = 20'000;
+    std::vector<Word, allocator<Word>> input(words);
+    std::vector<Word, allocator<Word>> output(words);
+    for (Word salt = 0; salt < 3; ++salt) {
+      std::ranges::copy(input_of(current_rank(), words, salt), input.begin());
+      Request request;
+      if (insist([&] { request = iallreduce(input, output, std::plus{}, venue_->comm(), {.key = 7}); }) &&
+          await(request) && !same_words(output, folded(story_.ranks, words, salt)))
+        abort_job("false success with lent buffers");
     }
   }
 

@@ -25,6 +25,8 @@ struct Story {
     engine_on_groups,  ///< the same, on the intercommunicator
     absent_peers,      ///< the others compute after they have started
     mpi_handles,       ///< requests go through to_mpi()
+    callbacks,         ///< each request gets one
+    lent_buffers,      ///< sums in memory from hnbc::allocator, under a key, come first
     copied_types,      ///< the parts of datatypes come as from MPICH
   };
 

@@ -91,6 +91,10 @@ TEST_F(Surroundings, AForkedChildThatRunsStaticDestructorsLeavesPendingCollectiv
   static std::optional<Statics> statics;
   for (const std::string& nodes : layouts()) {
     for (const char* progress : {"callers", "thread"}) {
+#if defined(__SANITIZE_ADDRESS__)
+      // The sanitizer's heap stays locked in the child if another thread was in it.
+      if (progress == std::string{"thread"}) continue;
+#endif
       const Variable progress_by{"HNBC_PROGRESS", progress};
       statics.emplace(make_engine({nodes}));
       const auto start = [] {

@@ -65,16 +65,14 @@ class Child {
     leave(EXIT_SUCCESS);
   }
 
-  static void tell_without_fault(const Story& story) {
-    std::ignore = tell(story, 0, {Trouble::allocation, -1, 0}, {});
-  }
-
  private:
   [[noreturn]] static void leave(int status) {
     if (status != EXIT_SUCCESS && !struck().empty())
       std::fprintf(stderr, "what failed: %.*s\n", static_cast<int>(struck().size()), struck().data());
     _exit(status);
   }
+
+  void tell_without_fault() { std::ignore = tell(story_, seed_, {Trouble::allocation, -1, 0}, {}); }
 
   Ending tell_next() {
     // Only for a loop that never lets another rank run.
@@ -105,6 +103,8 @@ class Child {
   }
 
   void tell_the_rest() {
+    // The first job's MPI_Finalize takes the key of the cache of layouts with it.
+    for (int jobs = 0; jobs < 2; ++jobs) tell_without_fault();
     const Held before = held_now(Ask::the_kernel_too);
     while (!board_.ended) {
       const Ending ending = tell_next();
@@ -117,9 +117,9 @@ class Child {
   /// A second job makes whatever the fault has kept the first from making for good.
   void tell_one() {
     Held taken = held_now(Ask::the_kernel_too);
-    const Ending ending = board_.taken_once ? tell_next() : (tell_without_fault(story_), Ending::right);
+    const Ending ending = board_.taken_once ? tell_next() : (tell_without_fault(), Ending::right);
     const std::string_view failed = struck();
-    tell_without_fault(story_);
+    tell_without_fault();
     std::ranges::transform(held_now(Ask::the_kernel_too), taken, taken.begin(), std::minus{});
     if (!board_.taken_once) board_.taken_once = taken;
     expect_held(taken, *board_.taken_once);
@@ -146,8 +146,6 @@ Sweep sweep(const Story& story, std::uint64_t seed, Injection first, std::size_t
   const Variable nodes{"HNBC_NODES", story.config.nodes};
   const Variable chunk_bytes{"HNBC_CHUNK_BYTES", std::to_string(story.config.chunk_bytes)};
   const Variable algorithm{"HNBC_ALGORITHM", story.config.algorithm};
-  // The first job's MPI_Finalize takes the key of the cache of layouts with it.
-  for (int jobs = 0; process == Process::warm && jobs < 2; ++jobs) Child::tell_without_fault(story);
 
   void* memory = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   Board& board = *new (memory) Board{first};
