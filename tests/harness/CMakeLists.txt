@@ -43,3 +43,8 @@ target_link_libraries(harness_test PRIVATE hnbc_fake_mpi hnbc_fibers)
 hnbc_mpi_test(harness harness_test RANKS 1)
 
 add_subdirectory(../faults ../faults)
+add_subdirectory(../soak ../soak)
+# scripts/races builds the engine for it.
+if(CMAKE_CXX_FLAGS MATCHES "HNBC_REGISTRY_PER_RANK")
+  add_subdirectory(../races ../races)
+endif()
