@@ -6,7 +6,7 @@ target_link_libraries(hnbc_cases PUBLIC hnbc::hnbc)
 add_subdirectory(peers)
 
 add_executable(hnbc_bench
-  allocator.cpp allreduce.cpp arithmetic.cpp collectives.cpp drop_in.cpp embedding.cpp engine.cpp examples.cpp harness.cpp
+  allocator.cpp allreduce.cpp arithmetic.cpp collectives.cpp diagnosis.cpp drop_in.cpp embedding.cpp engine.cpp examples.cpp harness.cpp
   overlap.cpp schedules.cpp situations.cpp)
 target_include_directories(hnbc_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
 hnbc_configure(hnbc_bench)

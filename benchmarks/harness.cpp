@@ -155,6 +155,7 @@ int main(int argc, char** argv) {
     bench::add_collective_races();
     bench::add_schedule_races();
     bench::add_situation_races();
+    bench::add_diagnosis_races();
     bench::add_engine_races();
     bench::add_embedding_races();
     if (granted == MPI_THREAD_MULTIPLE) {

@@ -51,6 +51,7 @@ void add_allocator_races();
 void add_allreduce_races();
 void add_arithmetic_races();
 void add_collective_races();
+void add_diagnosis_races();
 void add_drop_in_races();
 void add_embedding_races();
 void add_engine_races();
