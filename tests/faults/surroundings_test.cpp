@@ -63,6 +63,8 @@ class Surroundings : public JobTest {
 
 /// What a program may have in static variables.
 struct Statics {
+  explicit Statics(Engine made) : engine{std::move(made)} {}
+
   Engine engine;
   Sum first{1 << 19, 1};
   Sum second{1000, 2};

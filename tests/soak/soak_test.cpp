@@ -83,8 +83,11 @@ class Lane {
 /// The life of one engine.
 class Epoch {
  public:
-  Epoch(const Config& config, std::uint64_t seed, Crossings& crossings)
-      : config_{config}, shared_{seed}, own_{~seed - rank_in(MPI_COMM_WORLD)}, crossings_{crossings} {}
+  Epoch(Config config, std::uint64_t seed, Crossings& crossings)
+      : config_{std::move(config)},
+        shared_{seed},
+        own_{~seed - rank_in(MPI_COMM_WORLD)},
+        crossings_{crossings} {}
 
   /// Gives the number of operations, which is at least the one wanted.
   std::uint64_t run(std::uint64_t wanted) {
