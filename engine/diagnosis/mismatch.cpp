@@ -116,6 +116,8 @@ std::string mail_words(const Mailbox& mailbox, const Communicator& communicator)
 }
 
 void warn_of_unanswered_mail(const Communicator& communicator) noexcept {
+  // Its mail may be that of a relay which this rank has given up.
+  if (communicator.is_inter() && (communicator.broken || !communicator.ready())) return;
   try {
     for (const Mailbox& mailbox : communicator.mailboxes) {
       const std::string words = mail_words(mailbox, communicator);
