@@ -5,7 +5,7 @@ set(hot
   collectives/request.cpp collectives/to_mpi.cpp
   binding.cpp callbacks.cpp communicators.cpp core.cpp engine.cpp errors.cpp mailroom.cpp progress.cpp
   progress_arrivals.cpp
-  progress_failure.cpp registry.cpp relay.cpp takeovers.cpp task_runner.cpp task_runner_laggards.cpp
+  progress_failure.cpp program_cache.cpp registry.cpp relay.cpp takeovers.cpp task_runner.cpp task_runner_laggards.cpp
   transport/message_link.cpp transport/messages.cpp transport/shared_memory.cpp transport/single_copy.cpp)
 set(cold
   allocator.cpp collectives/compile_call.cpp collectives/compile_schedule.cpp updates.cpp

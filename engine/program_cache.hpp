@@ -4,7 +4,9 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <random>
 #include <span>
+#include <vector>
 
 #include "hnbc/call.hpp"
 #include "requests/program.hpp"
@@ -59,33 +61,32 @@ struct CachedProgram {
   ProgramPtr program;
   Footprint send;
   Footprint receive;
+
+  [[nodiscard]] bool is_for(const Shape& other, std::span<const BlockShape> other_blocks) const {
+    return shape == other && (other_blocks.empty() || std::ranges::equal(blocks, other_blocks));
+  }
 };
 
-/// The programs of a communicator's latest shapes of call.
+/// The programs of a communicator's shapes of call: hundreds of light ones, or a few heavy ones.
 class ProgramCache {
  public:
   [[nodiscard]] const CachedProgram* find(const Shape& shape, std::span<const BlockShape> blocks) {
-    // Calls that take turns come in the order in which they were added, so the search goes forward.
-    for (std::size_t tries = 0; tries < capacity; ++tries, latest_ = (latest_ + 1) % capacity) {
-      const CachedProgram& entry = entries_[latest_];
-      if (entry.shape == shape && entry.program &&
-          (blocks.empty() || std::ranges::equal(entry.blocks, blocks)))
-        return &entry;
-    }
-    return nullptr;
+    return latest_ != nullptr && latest_->is_for(shape, blocks) ? latest_ : search(shape, blocks);
   }
 
-  const CachedProgram& add(CachedProgram entry) {
-    latest_ = std::exchange(oldest_, (oldest_ + 1) % capacity);
-    return entries_[latest_] = std::move(entry);
-  }
+  /// Throws std::bad_alloc.
+  const CachedProgram& add(CachedProgram entry);
 
  private:
-  static constexpr std::size_t capacity = 16;
+  static constexpr std::size_t most_entries = 256;
 
-  std::array<CachedProgram, capacity> entries_;
-  std::size_t latest_ = 0;
-  std::size_t oldest_ = 0;
+  const CachedProgram* search(const Shape& shape, std::span<const BlockShape> blocks);
+
+  const CachedProgram* latest_ = nullptr;
+  std::vector<CachedProgram> entries_;
+  std::array<std::uint8_t, most_entries> hashes_{};  ///< by entry
+  std::size_t weight_ = 0;
+  std::minstd_rand victims_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): runs should repeat
 };
 
 }  // namespace hnbc::detail
