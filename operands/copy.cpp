@@ -47,8 +47,19 @@ void stream_bytes(std::uint8_t* to, const std::uint8_t* from, std::size_t bytes)
   at = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % line);
   if (at != 0) std::memcpy(to, from, at);
   const std::size_t whole_lines = at + (bytes - at) / line * line;
-#pragma GCC unroll 4
-  for (; at < whole_lines; at += hn::Lanes(tag)) hn::Stream(hn::LoadU(tag, from + at), tag, to + at);
+  const std::size_t lanes = hn::Lanes(tag);
+  // The loads go first, since one stalls behind a store that overlaps it in the low bits of the address.
+  for (; at + 4 * lanes <= whole_lines; at += 4 * lanes) {
+    const auto first = hn::LoadU(tag, from + at);
+    const auto second = hn::LoadU(tag, from + at + lanes);
+    const auto third = hn::LoadU(tag, from + at + 2 * lanes);
+    const auto fourth = hn::LoadU(tag, from + at + 3 * lanes);
+    hn::Stream(first, tag, to + at);
+    hn::Stream(second, tag, to + at + lanes);
+    hn::Stream(third, tag, to + at + 2 * lanes);
+    hn::Stream(fourth, tag, to + at + 3 * lanes);
+  }
+  for (; at < whole_lines; at += lanes) hn::Stream(hn::LoadU(tag, from + at), tag, to + at);
 #endif
   if (at < bytes) std::memcpy(to + at, from + at, bytes - at);
 }
