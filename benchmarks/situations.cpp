@@ -105,7 +105,7 @@ Job on_new_communicator() {
   });
 }
 
-/// More sizes than a communicator keeps programs for, so that every call is bound anew.
+/// Each call has another shape than the one before.
 constexpr int changing_sizes = 40;
 Job with_changing_sizes() {
   return framed_sum(changing_sizes, [](auto sum) {

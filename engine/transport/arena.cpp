@@ -35,14 +35,14 @@ void Arena::resize(std::size_t bytes) const {
 }
 
 Arena Arena::create(std::size_t bytes) {
-  Arena arena = create_empty(bytes);
+  Arena arena = create_empty(bytes, "hnbc");
   arena.resize(bytes);
   return arena;
 }
 
-Arena Arena::create_empty(std::size_t bytes) {
+Arena Arena::create_empty(std::size_t bytes, const char* name) {
   Arena arena;
-  arena.descriptor_ = memfd_create("hnbc", MFD_CLOEXEC);
+  arena.descriptor_ = memfd_create(name, MFD_CLOEXEC);
   if (arena.descriptor_ < 0) throw_errno("memfd_create");
   arena.resize(0);
   arena.map(bytes);

@@ -20,7 +20,7 @@ class Arena {
   /// These throw std::system_error.
   [[nodiscard]] static Arena create(std::size_t bytes);
   /// Addresses with no memory behind them until resize(). So locking all of a process's pages takes none.
-  [[nodiscard]] static Arena create_empty(std::size_t bytes);
+  [[nodiscard]] static Arena create_empty(std::size_t bytes, const char* name);
   void resize(std::size_t bytes) const;
   [[nodiscard]] static Arena open(const ArenaAddress& address, std::size_t bytes);
 

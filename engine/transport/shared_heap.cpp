@@ -18,7 +18,7 @@ std::size_t page_bytes() { return static_cast<std::size_t>(sysconf(_SC_PAGESIZE)
 
 SharedHeap::SharedHeap()
     : reach_{static_cast<std::size_t>(sysconf(_SC_PHYS_PAGES)) * page_bytes()},
-      arena_{Arena::create_empty(reach_)} {
+      arena_{Arena::create_empty(reach_, "hnbc-heap")} {
   // An arena's data begins 4 KiB into a page that may be longer.
   const std::size_t first = -reinterpret_cast<std::uintptr_t>(arena_.data()) % page_bytes();
   blocks_.emplace(first, Block{reach_ - page_bytes(), false});

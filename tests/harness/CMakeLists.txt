@@ -44,7 +44,7 @@ hnbc_mpi_test(harness harness_test RANKS 1)
 
 add_subdirectory(../faults ../faults)
 add_subdirectory(../soak ../soak)
-# scripts/races builds the engine for it.
+# scripts/sanitize-threads builds the engine for it.
 if(CMAKE_CXX_FLAGS MATCHES "HNBC_REGISTRY_PER_RANK")
   add_subdirectory(../races ../races)
 endif()

@@ -14,7 +14,9 @@ struct Mapping {
   std::size_t bytes;
   std::size_t resident_bytes;  ///< what this process has touched of it
 
-  [[nodiscard]] bool is_arena() const { return path.starts_with("/memfd:hnbc"); }
+  [[nodiscard]] bool is_arena() const {
+    return path.starts_with("/memfd:hnbc") && !path.starts_with("/memfd:hnbc-heap");
+  }
 };
 
 [[nodiscard]] std::vector<Mapping> shared_mappings();
