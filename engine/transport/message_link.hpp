@@ -38,7 +38,9 @@ class MessageLink final : public Link {
 
   std::size_t room(std::size_t wanted, OutletState& stream) override;
   bool room_for_control() override;
-  std::size_t room_for_notice() override { return longest_notice; }
+  /// A send of more than 256 bytes may not end in Open MPI before its receiver polls, which may have
+  /// finished.
+  std::size_t room_for_notice() override { return 256 - sizeof(Envelope); }
   bool lags() override { return true; }
   void send(const Label& label, Payload& payload) override;
   void release(const Fragment& fragment) noexcept override;
