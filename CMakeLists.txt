@@ -35,6 +35,7 @@ include(cmake/Layers.cmake)
 
 add_subdirectory(schedules)
 add_subdirectory(operands)
+add_subdirectory(device)
 add_subdirectory(requests)
 add_subdirectory(engine)
 add_subdirectory(interpose)

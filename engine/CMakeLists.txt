@@ -15,13 +15,17 @@ set(diagnosis
   checker.cpp clock_offset.cpp declaration.cpp diagnosis.cpp mismatch.cpp trace.cpp trace_file.cpp type_signature.cpp
   waits.cpp watchdog.cpp words.cpp)
 list(TRANSFORM diagnosis PREPEND diagnosis/)
-hnbc_layer(engine SOURCES ${hot} ${cold} ${diagnosis}
-  USES hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc Threads::Threads ${CMAKE_DL_LIBS})
+set(device
+  progress_devices.cpp device/device_task.cpp device/devices.cpp device/loans.cpp device/shared_allocations.cpp
+  device/staging.cpp)
+hnbc_layer(engine SOURCES ${device} ${hot} ${cold} ${diagnosis}
+  USES hnbc_device hnbc_requests hnbc_operands hnbc_schedules MPI::MPI_CXX PkgConfig::hwloc Threads::Threads ${CMAKE_DL_LIBS})
 
 # Few units, since starting and waiting inline all that they can see.
 set_target_properties(hnbc_engine PROPERTIES UNITY_BUILD_MODE GROUP)
 set_source_files_properties(${hot} PROPERTIES UNITY_GROUP hot)
 set_source_files_properties(${cold} PROPERTIES UNITY_GROUP cold)
+set_source_files_properties(${device} PROPERTIES UNITY_GROUP device)
 set_source_files_properties(${diagnosis} PROPERTIES UNITY_GROUP diagnosis)
 target_link_libraries(hnbc_engine PRIVATE nlohmann_json::nlohmann_json)
 set_source_files_properties(tuning_file.cpp diagnosis/trace.cpp PROPERTIES COMPILE_OPTIONS -O1)

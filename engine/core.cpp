@@ -45,7 +45,7 @@ Core::Core(OwnedComm&& own, Settings&& agreed, Survey&& found, Lock::Threads thr
       network{topology.leaders.size(), std::move(found.shared_memory),
               messages_if_needed(comm_->get(), topology, settings)},
       communicators{comm_->get(), topology, mailroom},
-      progress{pool, network, mailroom, communicators, cores_of(topology)} {
+      progress{pool, network, mailroom, communicators, settings, cores_of(topology)} {
   lock_.allow(threads);
 }
 
@@ -123,6 +123,7 @@ Leftovers Core::close() {
   } catch (const std::bad_alloc&) {
     std::fputs("hnbc: no memory left for the report\n", stderr);
   }
+  progress.devices.close();
   communicators.close();
   Leftovers leftovers{std::move(*comm_), network.close()};
   comm_.reset();

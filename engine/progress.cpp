@@ -18,13 +18,14 @@ bool may_end(const ScheduledRequest& request) {
 }  // namespace
 
 Progress::Progress(Pool& pool, Network& network, Mailroom& mailroom, Communicators& communicators,
-                   Cores cores)
+                   const Settings& settings, Cores cores)
     : pool_{pool},
       network_{network},
       mailroom_{mailroom},
       communicators_{communicators},
       runner_{mailroom},
-      takeovers_{runner_, cores} {}
+      takeovers_{runner_, cores},
+      devices{runner_.ready, settings.gpu, settings.chunk_bytes} {}
 
 void Progress::launch(ScheduledRequest& request) noexcept {
   // The sends come first: the bookkeeping is free while their cache lines travel.
@@ -51,6 +52,8 @@ bool Progress::poll(const ScheduledRequest* awaited) noexcept {
       worked |= run_handshake();
     if (diagnosis_ != nullptr) [[unlikely]]
       worked |= diagnosis_->poll();
+    if (devices.busy()) [[unlikely]]
+      worked |= run_devices();
     if (!runner_.ready.empty()) worked |= run_ready();
     if (!runner_.congested.empty()) worked |= run_blocked();
     if (!runner_.owing.empty()) [[unlikely]]
@@ -162,6 +165,8 @@ void Progress::end_if_finished(ScheduledRequest& request) noexcept {
   request.unlink();
   if (request.observation != nullptr) [[unlikely]]
     diagnosis_->on_end(*request.observation);
+  if (request.gate != nullptr) [[unlikely]]
+    Devices::release_stream(request);
   request.mark_complete();
   if (request.callback != nullptr) [[unlikely]]
     due.push_back(request);

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "engine/communicators.hpp"
+#include "engine/device/devices.hpp"
 #include "engine/diagnosis/mismatch.hpp"
 #include "engine/mailroom.hpp"
+#include "engine/settings.hpp"
 #include "engine/takeovers.hpp"
 #include "engine/task_runner.hpp"
 #include "engine/transport/network.hpp"
@@ -17,8 +19,11 @@ class Diagnosis;
 /// Nothing here throws; whatever goes wrong becomes the error of a request.
 class Progress final : private Receiver {
  public:
-  Progress(Pool& pool, Network& network, Mailroom& mailroom, Communicators& communicators, Cores cores);
+  Progress(Pool& pool, Network& network, Mailroom& mailroom, Communicators& communicators,
+           const Settings& settings, Cores cores);
 
+  /// Precedes the launch if the program has loaded CUDA.
+  void equip(ScheduledRequest& request, Stream stream) noexcept;
   /// Issues the request's first sends. It may be complete at once.
   void launch(ScheduledRequest& request) noexcept;
 
@@ -56,6 +61,7 @@ class Progress final : private Receiver {
   bool run_lingering();
   bool run_handshake();
   bool run_takeover();
+  bool run_devices() noexcept;
   void end_if_finished(ScheduledRequest& request) noexcept;
 
   void fail(ScheduledRequest& request, const Error& error) noexcept;
@@ -82,6 +88,9 @@ class Progress final : private Receiver {
   Queue<ScheduledRequest> lingering_;
   Diagnosis* diagnosis_ = nullptr;
   History history_;
+
+ public:
+  Devices devices;
 };
 
 }  // namespace hnbc::detail

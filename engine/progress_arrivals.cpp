@@ -71,7 +71,9 @@ Landing Progress::landing_for(const Envelope& envelope, std::size_t position) no
   const TaskState& state = request->state(request->plan().inlets[index(*inlet)].task);
   const BoundTask& task = *state.task;
   // A body comes only after a grant, for which this rank has checked the label.
-  if (!task.stores_plainly() || position + envelope.length() > TaskRunner::limit_of(state)) return {};
+  if (state.device != nullptr || !task.stores_plainly() ||
+      position + envelope.length() > TaskRunner::limit_of(state))
+    return {};
   return {request, request->place(*task.store, position).data()};
 }
 
@@ -161,10 +163,21 @@ inline void Progress::deliver_data(ScheduledRequest& request, Fragment& fragment
     }
     return;
   }
+  if (label.kind == Kind::ipc_borrow || label.kind == Kind::ipc_return) {
+    // A request that has failed still waits for its loans.
+    const Match outlet = match<OutletId>(request, label);
+    if (outlet.state.device != nullptr) outlet.state.device->hear_borrower(outlet.id, label.kind);
+    return;
+  }
   if (request.error) return;
   if (label.kind == Kind::declaration) return Checker::hear(*request.observation, fragment);
-  if (label.kind == Kind::ask) {
+  if (label.kind == Kind::ipc_lent) {
+    const auto [inlet, state] = match<InletId>(request, label);
+    state.device->hear_lent(inlet, label.size);
+  } else if (label.kind == Kind::ask || label.kind == Kind::ipc_offer) {
     const auto [inlet, state] = match_with_size<InletId>(request, label);
+    if (label.kind == Kind::ipc_offer && state.device != nullptr && state.device->hear_offer(inlet, fragment))
+      return;
     request.state(inlet).asker = fragment.link;
     state.must_grant = true;
     run(state);

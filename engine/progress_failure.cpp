@@ -28,6 +28,7 @@ bool is_relay(const ScheduledRequest& request) {
     for (TaskState* state = &planned; state != nullptr; state = state->follower) {
       state->unlink();
       if (!state->done) TaskRunner::end(*state);
+      if (state->device != nullptr) state->device->abandon();
       for (const BoundOutlet& outlet : state->task->outlets)
         outlet.link->cut_short(outlet.label, request, request.state(outlet.id));
     }
@@ -52,6 +53,9 @@ void Progress::fail_each(const Error& error, Predicate applies) noexcept {
   if (communicator_of(request).ready()) std::ignore = send_notices(request);
   network_.disown(request, Messages::Part::heads_and_bodies);
   if (std::exchange(request.lingering, false)) --request.unfinished;
+  // It still waits for what it has in flight on a device.
+  request.unlink();
+  running_.push_back(request);
   end_if_finished(request);
 }
 
@@ -80,6 +84,7 @@ void Progress::fail_each(const Error& error, Predicate applies) noexcept {
   } catch (const std::exception&) {
     // The next poll tries again.
   }
+  if (devices.busy()) run_devices();
   while (!lingering_.empty() && run_lingering()) {
   }
 }

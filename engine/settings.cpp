@@ -112,6 +112,13 @@ bool read_progress(const Variable& variable) {
   return variable.value() == "thread";
 }
 
+GpuUse read_gpu_use(const Variable& variable) {
+  if (variable.value() == "kernels") return GpuUse::kernels;
+  if (variable.value() == "ipc") return GpuUse::ipc;
+  if (!variable.value().empty() && variable.value() != "copies") variable.refuse("copies, kernels or ipc");
+  return GpuUse::copies;
+}
+
 Collectives read_collectives(const Variable& variable) {
   Collectives named;
   std::vector<std::string> words;
@@ -176,6 +183,7 @@ constexpr std::array setting_table{
     Setting{"HNBC_TRACE_EVENTS",
             [](const Variable& v, Settings& s) { s.trace_events = read_trace_events(v, s.trace_events); },
             nullptr},
+    Setting{"HNBC_GPU", [](const Variable& v, Settings& s) { s.gpu = read_gpu_use(v); }, nullptr},
     Setting{"HNBC_REPORT", [](const Variable& v, Settings& s) { s.report = read_switch(v); }, nullptr},
 };
 

@@ -11,6 +11,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/device/gpu_use.hpp"
 #include "hnbc/collective.hpp"
 #include "schedules/tuning.hpp"
 
@@ -38,6 +39,7 @@ struct Settings {
   std::chrono::nanoseconds timeout{};  ///< HNBC_TIMEOUT; zero for none
   std::string trace_file;              ///< HNBC_TRACE
   std::size_t trace_events = 1 << 16;  ///< HNBC_TRACE_EVENTS
+  GpuUse gpu = GpuUse::copies;         ///< HNBC_GPU
   Collectives disabled;                ///< HNBC_DISABLE
   std::string tuning_file;             ///< HNBC_TUNING
   Tuning tuning;                       ///< what that holds

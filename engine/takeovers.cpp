@@ -38,7 +38,7 @@ void make_offer(const TaskState& state, Link& link, const Label& label, std::opt
   if (!address_outlets_if_ready(*request.program, communicator_of(request))) return;
   for (const TaskState& state : request.tasks()) {
     const BoundTask& task = *state.task;
-    if (!task.offers || state.done) continue;
+    if (!task.offers || state.done || state.device != nullptr) continue;
     for (const InletId inlet : task.inlets) {
       make_offer(state, *task.offered_link, label_for(state, Kind::offer_to_write, inlet),
                  request.state(inlet).offer);
@@ -53,7 +53,8 @@ void make_offer(const TaskState& state, Link& link, const Label& label, std::opt
 
 Takeover* Takeovers::note(TaskState& state, const Fragment& offer) {
   const auto theirs = load<Offer>(offer.data);
-  if (!state.task->offers || state.done || theirs.length != state.task->length) return nullptr;
+  if (!state.task->offers || state.done || state.device != nullptr || theirs.length != state.task->length)
+    return nullptr;
   auto& takeover = state.request->holdings().make<Takeover>(state, *offer.link, theirs);
   standing_.push_back(takeover);
   return &takeover;

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "engine/binding.hpp"
+#include "engine/device/device_task.hpp"
 #include "engine/diagnosis/trace.hpp"
 #include "engine/lasting.hpp"
 #include "engine/updates.hpp"
@@ -27,29 +28,23 @@ void TaskRunner::run(TaskState& state) {
   return true;
 }
 
-std::size_t TaskRunner::limit_of(const TaskState& state) {
-  std::size_t limit = state.task->length;
-  for (const BoundEdge& edge : state.task->edges) {
-    const std::size_t theirs = std::max(state.request->state(edge.before).cursor, edge.theirs) - edge.theirs;
-    if (theirs < edge.length) limit = std::min(limit, edge.mine + theirs);
-  }
-  return limit;
+/// How many bytes a turn could move, as far as `limit` and the inlets of `task` go; or no_room.
+inline std::size_t TaskRunner::movable(const TaskState& state, const BoundTask& task, std::size_t limit) {
+  std::size_t bytes = std::min(limit - state.cursor, task.grain);
+  for (const InletId inlet : task.inlets) bytes = std::min(bytes, state.request->state(inlet).current->left);
+  if (bytes == task.length - state.cursor) return bytes;
+  bytes -= bytes % task.unit;
+  return bytes == 0 ? no_room : bytes;
 }
 
 inline void TaskRunner::advance(TaskState& state) {
-  ScheduledRequest& request = *state.request;
-  const BoundTask& task = *state.task;
-
-  const std::size_t remaining = task.length - state.cursor;
-  std::size_t bytes = std::min(limit_of(state) - state.cursor, task.grain);
-  for (const InletId inlet : task.inlets) bytes = std::min(bytes, request.state(inlet).current->left);
-  if (bytes != remaining) {
-    bytes -= bytes % task.unit;
-    if (bytes == 0) return;
-  }
+  if (state.device != nullptr) [[unlikely]]
+    return advance_staged(state);
+  std::size_t bytes = movable(state, *state.task, limit_of(state));
+  if (bytes == no_room) return;
   bytes = admit(state, bytes);
   if (bytes == no_room) return;
-  if (trace_of(request) != nullptr) [[unlikely]]
+  if (trace_of(*state.request) != nullptr) [[unlikely]]
     return take_traced_turn(state, bytes);
   move(state, bytes);
   use_up(state, bytes);
@@ -62,6 +57,37 @@ inline void TaskRunner::advance(TaskState& state) {
   use_up(state, bytes);
   step(state, bytes);
   end = Trace::Clock::now();
+}
+
+/// The same turn for a task with bytes on a device, of which the host sees only what is staged.
+[[gnu::noinline]] void TaskRunner::advance_staged(TaskState& state) {
+  DeviceTask& device = *state.device;
+  if (!device.may_move()) return;
+  std::size_t bytes = 0;
+  // Nothing is staged for a receiver that would not take it.
+  for (std::size_t staged = device.staged();; staged = device.staged()) {
+    bytes = movable(state, device.view(),
+                    std::min(device.limit(), staged == 0 ? SIZE_MAX : state.cursor + staged));
+    if (bytes != no_room && !device.runs_on_device()) bytes = admit(state, bytes);
+    if (bytes == no_room) return;
+    if (staged != 0) break;
+    if (!device.stage()) return;
+  }
+  Trace* const trace = trace_of(*state.request);
+  Trace::Clock::time_point* const end =
+      trace != nullptr ? &trace->add_turn(Trace::What::turn, state, bytes) : nullptr;
+  const BoundTask* const own = std::exchange(state.task, &device.view());
+  try {
+    device.runs_on_device() ? device.gather(bytes) : move(state, bytes);
+  } catch (...) {
+    state.task = own;
+    throw;
+  }
+  use_up(state, bytes);
+  state.task = own;
+  step(state, bytes);
+  device.moved();
+  if (end != nullptr) *end = Trace::Clock::now();
 }
 
 /// How many of `wanted` bytes all outlets take now. With no room, the task has been set to be woken.
@@ -108,9 +134,9 @@ inline std::size_t TaskRunner::admit(TaskState& state, std::size_t wanted) {
   if (!ask(state, outlet)) return;
   ScheduledRequest& request = *state.request;
   const Spot* const spot = lasting_spot(state);
-  std::byte* const lasting = spot != nullptr && spot->relative.dense() && lends_buffers(request)
-                                 ? request.place(*spot, 0).data()
-                                 : nullptr;
+  const bool is_plain = spot != nullptr && spot->relative.dense() && lends_buffers(request) &&
+                        (state.device == nullptr || state.device->is_on_host(*spot));
+  std::byte* const lasting = is_plain ? request.place(*spot, 0).data() : nullptr;
   const bool is_whole = lasting != nullptr && spot != state.task->store && state.task->edges.empty();
   request.state(outlet.id).haul = &request.holdings().make<Haul>(
       Haul{lasting, is_whole, state.task->length, state.task->unit, state.cursor});
@@ -248,8 +274,8 @@ void TaskRunner::end(TaskState& state) noexcept {
     }
     Label grant = label_for(state, Kind::grant, inlet);
     const BoundTask& task = *state.task;
-    const bool is_sink =
-        task.stores_plainly() && task.edges.empty() && task.outlets.empty() && task.successors.empty();
+    const bool is_sink = state.device == nullptr && task.stores_plainly() && task.edges.empty() &&
+                         task.outlets.empty() && task.successors.empty();
     grant.size = link->hauls() && is_sink ? grant_of_a_sink : state.cursor + link->terms.window;
     tell(*link, state, grant);
     stream.granted = grant.size;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "engine/communicator.hpp"
 #include "engine/mailroom.hpp"
 #include "engine/transport/link.hpp"
@@ -25,7 +27,20 @@ class TaskRunner {
   static void end(TaskState& state) noexcept;
 
   /// How far a task's predecessors let its cursor go.
-  [[nodiscard]] static std::size_t limit_of(const TaskState& state);
+  [[nodiscard]] static std::size_t limit_of(const TaskState& state) {
+    return limit_of(state, [](const TaskState& before) { return before.cursor; });
+  }
+  /// The same, if each has come as far as `reached` says.
+  template <class Reached>
+  [[nodiscard]] static std::size_t limit_of(const TaskState& state, Reached reached) {
+    std::size_t limit = state.task->length;
+    for (const BoundEdge& edge : state.task->edges) {
+      const std::size_t theirs =
+          std::max(reached(state.request->state(edge.before)), edge.theirs) - edge.theirs;
+      if (theirs < edge.length) limit = std::min(limit, edge.mine + theirs);
+    }
+    return limit;
+  }
 
   /// Tasks that may be able to move.
   Queue<TaskState> ready;
@@ -39,6 +54,8 @@ class TaskRunner {
 
   [[nodiscard]] static bool await_handshake(TaskState& state);
   void advance(TaskState& state);
+  void advance_staged(TaskState& state);
+  [[nodiscard]] static std::size_t movable(const TaskState& state, const BoundTask& task, std::size_t limit);
   [[nodiscard]] std::size_t admit(TaskState& state, std::size_t wanted);
   [[nodiscard]] static bool ask(TaskState& state, const BoundOutlet& outlet);
   static void begin_haul(TaskState& state, const BoundOutlet& outlet);

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <memory>
 
+#include "engine/device/device_task.hpp"
 #include "engine/lasting.hpp"
 #include "engine/takeovers.hpp"
 #include "engine/task_runner.hpp"
@@ -78,6 +79,7 @@ bool lags(const TaskState& state, const BoundOutlet& outlet, std::size_t wanted)
   auto& parting = request.holdings().make<Parting>(state, *lasting);
   parting.prompt.outlets = std::span{first, middle};
   parting.lagging.outlets = std::span{middle, last};
+  if (state.device != nullptr) state.device->adopt(parting.follower, *lasting);
   state.task = &parting.prompt;
 
   TaskState& follower = parting.follower;

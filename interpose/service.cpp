@@ -18,7 +18,7 @@ using detail::check_mpi;
 bool is_first_rank() { return detail::rank_in(MPI_COMM_WORLD) == 0; }
 
 bool any_rank_may_pass_gpu_memory() {
-  int may = mpi_takes_gpu_memory() ? 1 : 0;
+  int may = mpi_takes_memory_that_hnbc_cannot() ? 1 : 0;
   check_mpi(HNBC_LIBRARY(MPI_Allreduce)(MPI_IN_PLACE, &may, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD),
             "MPI_Allreduce");
   return may != 0;
@@ -65,8 +65,9 @@ Service::Service()
   if (is_first_rank()) warn_of_hidden_profiler();
   if (gpu_memory && is_first_rank()) {
     std::fputs(
-        "hnbc: standing aside, since this job's MPI library takes GPU memory and this build of hnbc does "
-        "not\n",
+        "hnbc: standing aside, since this job's MPI library takes GPU memory of a kind that this build of "
+        "hnbc "
+        "does not\n",
         stderr);
   }
   if (!gpu_memory && !settings.disabled.all()) {

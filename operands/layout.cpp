@@ -76,6 +76,17 @@ struct Lister {
   std::vector<Runs>* list;
 };
 
+/// Notes where a single byte is.
+struct Finder {
+  static std::size_t batch_limit(const Pattern& /*pattern*/) { return 1; }
+  void run(Position at, std::size_t /*bytes*/) const { *found = at.unpacked; }
+  void runs(std::size_t size, Position at, Position /*step*/, std::size_t count) const {
+    if (count != 0) run(at, size);
+  }
+
+  Address* found;
+};
+
 /// Copies `count` whole repetitions of `pattern`, `step` apart. Small ones go in batches, part by part, so
 /// that an array of structs runs in long inner loops while its lines stay in the first-level cache.
 template <class Mover>
@@ -166,6 +177,13 @@ void Layout::pack(const std::byte* base, std::size_t offset, std::span<std::byte
 
 void Layout::unpack(std::byte* base, std::size_t offset, std::span<const std::byte> in) const noexcept {
   copy_items(Copier<Direction::unpack>{}, items_, base, offset, in);
+}
+
+Address Layout::address_of(Address base, std::size_t offset) const noexcept {
+  Address found = 0;
+  const std::byte unused{};
+  copy_items(Finder{&found}, items_, reinterpret_cast<const void*>(base), offset, {&unused, 1});
+  return found;
 }
 
 void Layout::list_runs(Address base, std::size_t offset, std::span<const std::byte> packed,

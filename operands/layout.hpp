@@ -42,6 +42,9 @@ class Layout : public boost::intrusive_ref_counter<Layout> {
   /// The reverse of pack().
   void unpack(std::byte* base, std::size_t offset, std::span<const std::byte> in) const noexcept;
 
+  /// Where the packed byte at `offset` lies.
+  [[nodiscard]] Address address_of(Address base, std::size_t offset) const noexcept;
+
   /// Appends the copies that pack() would make, for memory that the host cannot touch. Throws std::bad_alloc.
   void list_runs(Address base, std::size_t offset, std::span<const std::byte> packed,
                  std::vector<Runs>& runs) const;

@@ -22,6 +22,10 @@ enum class Kind : std::uint8_t {
   placed,          ///< the sender has written the message into its place up to byte `size`
   cut,             ///< the sender, which had asked, has failed, and sends no body beyond byte `size`
   declaration,     ///< under HNBC_CHECK, the payload is the sender's Declaration of its call
+  ipc_offer,       ///< an ask, whose payload says where on a device the receiver could read the message
+  ipc_borrow,      ///< the receiver can; one that cannot grants
+  ipc_lent,        ///< the message is there up to byte `size`
+  ipc_return,      ///< the receiver reads no more of it
   credit,          ///< between two ends of a link only: `size` bytes of credit have come back in all
 };
 

@@ -11,7 +11,9 @@
 
 namespace hnbc::detail {
 
+class DeviceTask;
 class ScheduledRequest;
+struct Gate;
 struct Haul;
 struct Observation;
 struct Takeover;
@@ -28,6 +30,7 @@ struct TaskState : QueueHook {
   std::size_t cursor = 0;
   /// Each task of the plan heads a list of those that have taken over its lagging outlets.
   TaskState* follower = nullptr;
+  DeviceTask* device = nullptr;  ///< if it touches a GPU's memory, or waits for a stream
   std::uint32_t empty_inlets;
   bool must_grant = false;  ///< one of its senders has asked
   bool done = false;
@@ -114,6 +117,7 @@ class ScheduledRequest final : public CollectiveRequest {
 
   /// Tasks that are not done, and sends that a link has yet to finish.
   std::size_t unfinished;
+  Gate* gate = nullptr;  ///< while it holds a CUDA stream
   /// Null unless its engine checks, times or traces requests.
   Observation* observation = nullptr;
   /// How many ranks need no more word of this request's failure.

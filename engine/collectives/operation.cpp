@@ -41,10 +41,10 @@ bool enter_addresses(const CachedProgram& cached, const Memory& send, const Memo
 }
 
 /// Gives the address that stands for `input` in the copy.
-[[gnu::cold, gnu::noinline]] std::uintptr_t copy_aside(std::uintptr_t input, const Footprint& footprint,
-                                                       Holdings& holdings) {
+[[gnu::cold, gnu::noinline]] std::uintptr_t copy_aside(Core& core, std::uintptr_t input,
+                                                       const Footprint& footprint, Holdings& holdings) {
   std::byte* copy = holdings.allocate(footprint.run);
-  Place{input + footprint.first_byte}.read(copy, footprint.run);
+  core.progress.devices.read_now(Place{input + footprint.first_byte}, copy, footprint.run);
   return reinterpret_cast<std::uintptr_t>(copy) - footprint.first_byte;
 }
 
@@ -89,7 +89,7 @@ Operation::Operation(Core& core, Communicator& communicator, const Call& call) :
     cached = &compile_call(core, communicator, call, shape, blocks);
   if (!enter_addresses(*cached, call.send, call.receive, operands)) [[unlikely]] {
     if (call.overlap == Overlap::refuse || !cached->send.whole) refuse_overlap();
-    operands.input = copy_aside(operands.input, cached->send, holdings);
+    operands.input = copy_aside(core, operands.input, cached->send, holdings);
   }
   borrows = !call.owns_value && (part.sends || part.receives);
   if (call.send.keeper != nullptr || call.receive.keeper != nullptr) [[unlikely]]

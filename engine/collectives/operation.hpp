@@ -41,17 +41,26 @@ void with_engine_for(const Call& call, Action action) {
   }
 }
 
+/// Readies a request for its launch in a process that may have loaded CUDA. If it throws, nothing has been
+/// sent.
+[[gnu::cold, gnu::noinline]] void meet_devices(Core& core, ScheduledRequest& request, Form form,
+                                               Stream stream);
+
 /// Makes a request and launches it under the next serial of `serials`, with a reference to the core.
 /// If it throws, the serial is not used up.
 template <class Counter>
 ScheduledRequest& launch(Core& core, Communicator& communicator, Counter& serials, Program& program,
-                         const Operands& operands, Holdings&& holdings, const Form& form) {
+                         const Operands& operands, Holdings&& holdings, const Form& form,
+                         const Stream& stream) {
   ScheduledRequest& request =
       ScheduledRequest::create(communicator, serials.next(), program, operands, std::move(holdings));
   try {
     core.communicators.introduce(communicator);
-    if (core.diagnosis) [[unlikely]]
+    if (core.progress.devices.may_matter()) [[unlikely]] {
+      meet_devices(core, request, form, stream);
+    } else if (core.diagnosis) [[unlikely]] {
       core.diagnosis->observe(request, form);
+    }
   } catch (...) {
     ScheduledRequest::destroy(request);
     throw;

@@ -15,6 +15,7 @@ struct detail::Prepared {
       : communicator{&on},
         operation{core, on, call},
         cached{*operation.cached},
+        stream{call.options.stream},
         starts{open_channel(core, on, call.options.key)} {}
   Prepared(const Prepared&) = delete;
   Prepared& operator=(const Prepared&) = delete;
@@ -30,6 +31,7 @@ struct detail::Prepared {
   boost::intrusive_ptr<Communicator> communicator;
   Operation operation;
   CachedProgram cached;
+  Stream stream;
   Serials::Starts& starts;
 };
 
@@ -72,8 +74,9 @@ void PersistentRequest::start_with(Locate operands_for) {
   const detail::Core::Locked locked{*core_};
   if (core_->closed()) refuse(Fault::no_engine, "start()", " on a request whose engine is gone");
   try {
-    request_ = &launch(*core_, *prepared_->communicator, prepared_->starts, *prepared_->cached.program,
-                       operands_for(), detail::Holdings{core_->pool}, detail::Form::persistent);
+    request_ =
+        &launch(*core_, *prepared_->communicator, prepared_->starts, *prepared_->cached.program,
+                operands_for(), detail::Holdings{core_->pool}, detail::Form::persistent, prepared_->stream);
   } catch (const std::bad_alloc&) {
     throw detail::current_error();
   }

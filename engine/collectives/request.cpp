@@ -35,10 +35,10 @@ void print_if_detached_fails(void* /*argument*/, const std::optional<Error>& err
   if (error) std::fprintf(stderr, "%s (from a request that was detached)\n", error->what());
 }
 
-[[gnu::noinline]] ScheduledRequest& launch_keyed(Core& core, detail::Communicator& communicator, Key key,
-                                                 detail::Operation& operation) {
-  return launch(core, communicator, communicator.serials.of(key), *operation.cached->program,
-                operation.operands, std::move(operation.holdings), detail::Form::nonblocking);
+[[gnu::noinline]] ScheduledRequest& launch_keyed(Core& core, detail::Communicator& communicator,
+                                                 const Options& options, detail::Operation& operation) {
+  return launch(core, communicator, communicator.serials.of(options.key), *operation.cached->program,
+                operation.operands, std::move(operation.holdings), detail::Form::nonblocking, options.stream);
 }
 
 }  // namespace
@@ -84,10 +84,10 @@ ScheduledRequest& RequestHandle::let_go() noexcept {
     detail::Operation operation{core, communicator, call};
     borrows_ = operation.borrows;
     if (call.options.key) [[unlikely]] {
-      request_ = &launch_keyed(core, communicator, call.options.key, operation);
+      request_ = &launch_keyed(core, communicator, call.options, operation);
     } else {
       request_ = &launch(core, communicator, communicator.serials, *operation.cached->program,
-                         operation.operands, std::move(operation.holdings), call.form);
+                         operation.operands, std::move(operation.holdings), call.form, call.options.stream);
     }
     core_ = &core;
   });

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <memory>
 
+#include "engine/device/devices.hpp"
 #include "engine/diagnosis/declaration.hpp"
 #include "engine/diagnosis/mismatch.hpp"
 #include "engine/diagnosis/words.hpp"
@@ -26,13 +27,13 @@ Error changed_input(const ScheduledRequest& request, std::size_t position, std::
 }
 
 /// Throws Error at the first byte that differs from its copy.
-void compare_with_copy(const ScheduledRequest& request, const std::byte* copy) {
+void compare_with_copy(Devices& devices, const ScheduledRequest& request, const std::byte* copy) {
   std::array<std::byte, 4096> piece;  // NOLINT: filled as far as it is read
   std::size_t position = 0;
   for (const Declarations::Run& run : request.program->declarations->input()) {
     for (std::size_t done = 0; done < run.bytes; done += piece.size()) {
       const std::size_t bytes = std::min(piece.size(), run.bytes - done);
-      request.place({Base::input, run.place}, done).read(piece.data(), bytes);
+      devices.read_now(request.place({Base::input, run.place}, done), piece.data(), bytes);
       const std::byte* const before = copy + position;
       if (std::memcmp(before, piece.data(), bytes) != 0) {
         const auto [was, is] = std::mismatch(before, before + bytes, piece.begin());
@@ -45,7 +46,7 @@ void compare_with_copy(const ScheduledRequest& request, const std::byte* copy) {
 
 }  // namespace
 
-void Checker::prepare(Observation& observation) {
+void Checker::prepare(Observation& observation, Devices& devices) {
   ScheduledRequest& request = observation.request;
   const Communicator& communicator = communicator_of(request);
   observation.unheard = communicator.size() - 1;
@@ -61,8 +62,9 @@ void Checker::prepare(Observation& observation) {
   if (bytes == 0) return;
   std::byte* copy = request.holdings().allocate(bytes);
   observation.input = copy;
+  observation.devices = &devices;
   for (const Declarations::Run& run : input) {
-    if (run.bytes != 0) request.place({Base::input, run.place}, 0).read(copy, run.bytes);
+    if (run.bytes != 0) devices.read_now(request.place({Base::input, run.place}, 0), copy, run.bytes);
     copy += run.bytes;
   }
 }
@@ -134,7 +136,7 @@ void Checker::compare_input(Observation& observation) noexcept {
   const std::byte* const copy = std::exchange(observation.input, nullptr);
   if (copy == nullptr || observation.request.error) return;
   try {
-    compare_with_copy(observation.request, copy);
+    compare_with_copy(*observation.devices, observation.request, copy);
   } catch (...) {
     observation.request.error = current_error();
   }

@@ -14,8 +14,9 @@ class Checker {
  public:
   explicit Checker(Network& network) : network_{network} {}
 
-  /// Takes the memory for a request that is yet to be launched, and copies its input. Throws std::bad_alloc.
-  static void prepare(Observation& observation);
+  /// Takes the memory for a request that is yet to be launched, and copies its input. Throws Error and
+  /// std::bad_alloc.
+  static void prepare(Observation& observation, Devices& devices);
   /// Makes the request wait for its check. Its declarations are due.
   void begin(Observation& observation) noexcept;
   /// Sends those that there is room for, and answers whether any went. Throws what a link throws.

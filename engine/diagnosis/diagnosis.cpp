@@ -34,7 +34,7 @@ void Diagnosis::observe(ScheduledRequest& request, Form form) {
   // Another thread may be freeing the communicator of a persistent request.
   if (form != Form::persistent) communicator_of(request).read_name();
   auto& observation = request.holdings().make<Observation>(request, requests_++, form);
-  if (checker_) Checker::prepare(observation);
+  if (checker_) Checker::prepare(observation, progress_.devices);
 
   request.observation = &observation;
   if (watchdog_) watchdog_->add(observation);

@@ -26,7 +26,8 @@ struct Gist {
 /// Whether a label comes unasked, and so carries the gist of its sender's call.
 [[nodiscard]] inline bool has_gist(const Label& label) {
   return label.kind == Kind::data || label.kind == Kind::ask || label.kind == Kind::declaration ||
-         label.kind == Kind::offer_to_read || label.kind == Kind::offer_to_write;
+         label.kind == Kind::offer_to_read || label.kind == Kind::offer_to_write ||
+         label.kind == Kind::ipc_offer;
 }
 
 }  // namespace hnbc::detail

@@ -9,6 +9,7 @@
 
 namespace hnbc::detail {
 
+class Devices;
 class Trace;
 
 /// What is kept about one request while any kind of diagnosis is on. The request holds it.
@@ -31,6 +32,7 @@ struct Observation {
   std::uint32_t unheard = 0;
   bool* heard = nullptr;             ///< by Rank; null once the check keeps the request unfinished no more
   const std::byte* input = nullptr;  ///< a copy, until it has been compared
+  Devices* devices = nullptr;        ///< which read the input, wherever it is
 
   // The watchdog's.
   Hook watched;

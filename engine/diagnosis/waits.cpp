@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/device/device_task.hpp"
 #include "engine/diagnosis/checker.hpp"
 #include "engine/diagnosis/words.hpp"
 #include "engine/task_runner.hpp"
@@ -91,6 +92,7 @@ std::string wait_words(const Observation& observation, const Network& network) {
   if (!communicator.ready())
     return "waits for the communicator's handshake, which needs every rank to start a first collective on it";
   if (request.error) return "has failed, and waits for the other ranks to take note";
+  if (request.gate != nullptr && !request.gate->open) return "waits for the earlier work on its CUDA stream";
 
   std::string text = task_waits(request);
   const std::vector<Rank> unheard = Checker::unheard(observation);

@@ -7,6 +7,7 @@
 
 #include "hnbc/export.hpp"
 #include "hnbc/key.hpp"
+#include "hnbc/stream.hpp"
 
 namespace hnbc {
 
@@ -68,6 +69,9 @@ struct Options {
   /// Makes the bits of a reduction's result depend only on its operands and the number of ranks. All ranks
   /// must say the same.
   bool reproducible = false;
+  /// The collective starts after the work queued on this CUDA stream, and later work on it sees the result.
+  /// The engine needs a progress thread.
+  Stream stream{};
 };
 
 }  // namespace hnbc

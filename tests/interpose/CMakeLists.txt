@@ -66,7 +66,8 @@ function(preload_test case)
     SOURCE=${CMAKE_CURRENT_SOURCE_DIR} BUILD=${PROJECT_BINARY_DIR} CMAKE=${CMAKE_COMMAND} MPIEXEC=${MPIEXEC_EXECUTABLE}
     HNBC=$<TARGET_FILE:hnbc_command> DROP_IN=$<TARGET_FILE:hnbc_mpi> PROGRAM=$<TARGET_FILE:interpose_program>
     WITHOUT=$<TARGET_FILE:interpose_without> PROFILER=$<TARGET_FILE:interpose_profiler>
-    GPU_DRIVER=$<TARGET_FILE:interpose_gpu_driver> ${ARGN} bash ${CMAKE_CURRENT_SOURCE_DIR}/check ${case})
+    GPU_DRIVER=$<TARGET_FILE:interpose_gpu_driver> WITH_CUDA=$<BOOL:${HNBC_CUDA}>
+    ${ARGN} bash ${CMAKE_CURRENT_SOURCE_DIR}/check ${case})
   set_tests_properties(preload.${case} PROPERTIES TIMEOUT 120 LABELS preload)
 endfunction()
 
