@@ -46,10 +46,10 @@ Storage::Storage(const std::vector<std::size_t>& lengths, Cut cut, Order order,
       items_ += gap + block.items;
     }
   }
-  allocate();
+  allocate(random);
 }
 
-void Storage::allocate() {
+void Storage::allocate(std::mt19937_64& random) {
   constexpr std::ptrdiff_t margin = 64;
   MappedType::Bounds all;
   for (const Block& block : blocks_) {
@@ -57,13 +57,27 @@ void Storage::allocate() {
     all = {std::min(all.low, bounds.low), std::max(all.high, bounds.high)};
   }
   base_ = margin - all.low;
-  memory.assign((base_ + all.high + margin) / word_bytes, Guarded::guard);
+  memory_.assign((base_ + all.high + margin) / word_bytes, Guarded::guard);
+  if (Twin::make != nullptr) (twin_ = Twin::make(memory_.size(), random()))->write(memory_);
 }
 
-Buffer<void> Storage::whole() { return {memory.data() + base_ / word_bytes, items_, type_.handle()}; }
+void Storage::write(const Words& image) {
+  twin_ ? twin_->write(image) : void(std::ranges::copy(image, memory_.begin()));
+}
+
+Storage Storage::move_away(std::mt19937_64& random) {
+  Storage old = *this;
+  old.memory_.swap(memory_);
+  allocate(random);
+  return old;
+}
+
+Buffer<void> Storage::whole() {
+  return {(twin_ ? twin_->address() : memory_.data()) + base_ / word_bytes, items_, type_.handle()};
+}
 
 Words Storage::blank() const {
-  Words guards(memory.size(), Guarded::guard);
+  Words guards(memory_.size(), Guarded::guard);
   return guards;
 }
 

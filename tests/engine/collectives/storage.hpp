@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <random>
 #include <span>
 #include <vector>
@@ -21,6 +22,18 @@ struct Tables {
   std::vector<std::int32_t> counts;
   std::vector<std::int64_t> offsets;
   std::vector<MPI_Datatype> types;
+};
+
+/// Memory of another kind, which a call gets in the place of a Storage's own.
+class Twin {
+ public:
+  /// Null unless the test is to use such memory. `luck` is random.
+  static inline std::shared_ptr<Twin> (*make)(std::size_t words, std::uint64_t luck) = nullptr;
+
+  virtual ~Twin() = default;
+  [[nodiscard]] virtual Word* address() const = 0;
+  virtual void write(const Words& words) const = 0;
+  [[nodiscard]] virtual Words read() const = 0;
 };
 
 /// Blocks of words, with guards around them, between them and in the gaps of their types.
@@ -42,7 +55,11 @@ class Storage {
   void put(Words& image, std::size_t first_block, std::span<const Word> words) const;
   [[nodiscard]] std::size_t words() const { return words_; }
 
-  Words memory;
+  /// What the buffer holds.
+  [[nodiscard]] Words read() const { return twin_ ? twin_->read() : memory_; }
+  void write(const Words& image);
+  /// Moves to new, blank memory, and gives the old.
+  [[nodiscard]] Storage move_away(std::mt19937_64& random);
 
  private:
   struct Block {
@@ -53,8 +70,10 @@ class Storage {
     [[nodiscard]] MappedType::Bounds bounds() const;
   };
 
-  void allocate();
+  void allocate(std::mt19937_64& random);
 
+  Words memory_;
+  std::shared_ptr<Twin> twin_;
   MappedType type_;
   std::vector<Block> blocks_;
   Tables tables_;

@@ -20,13 +20,18 @@ void overwrite(Tables& tables) {
 /// Gives what the memory held.
 Words take(std::optional<Storage>& storage) {
   if (!storage) return {};
-  Words held = storage->memory;
-  std::ranges::fill(storage->memory, Guarded::guard);
+  Words held = storage->read();
+  storage->write(storage->blank());
   return held;
 }
 
-bool is_blank(const Words& memory) {
-  return std::ranges::count(memory, Guarded::guard) == std::ssize(memory);
+bool is_blank(const Storage& storage) { return storage.read() == storage.blank(); }
+
+/// Overwrites the blocks, and leaves the guards as they are.
+void put_blocks(Storage& storage, std::span<const Word> words) {
+  Words image = storage.read();
+  storage.put(image, 0, words);
+  storage.write(image);
 }
 
 }  // namespace
@@ -103,9 +108,8 @@ Words Trial::initial_receive_memory() const {
 void Trial::fill() {
   ++salt_;
   if (sent_) input_ = input_of(venue_.self, std::reduce(sent_->begin(), sent_->end()), salt_);
-  if (send_) send_->put(send_->memory, 0, input_);
-  if (receive_ && input_is_in_receive_buffer())
-    std::ranges::copy(initial_receive_memory(), receive_->memory.begin());
+  if (send_) put_blocks(*send_, input_);
+  if (receive_ && input_is_in_receive_buffer()) receive_->write(initial_receive_memory());
 }
 
 void Trial::start() {
@@ -116,7 +120,7 @@ void Trial::start() {
 
 void Trial::start_elsewhere() {
   for (std::optional<Storage>* storage : {&send_, &receive_}) {
-    if (*storage) left_behind_.push_back(std::exchange((*storage)->memory, (*storage)->blank()));
+    if (*storage) left_behind_.push_back((*storage)->move_away(random_));
   }
   fill();
   const Arguments call = arguments();
@@ -170,12 +174,12 @@ testing::AssertionResult Trial::finish() {
 
 void Trial::wipe() {
   for (std::optional<Storage>* storage : {&send_, &receive_}) {
-    if (*storage) (*storage)->put((*storage)->memory, 0, Words((*storage)->words(), Guarded::guard));
+    if (*storage) put_blocks(**storage, Words((*storage)->words(), Guarded::guard));
   }
 }
 
 testing::AssertionResult Trial::untouched() const {
-  const bool blank = (!send_ || is_blank(send_->memory)) && (!receive_ || is_blank(receive_->memory)) &&
+  const bool blank = (!send_ || is_blank(*send_)) && (!receive_ || is_blank(*receive_)) &&
                      std::ranges::all_of(left_behind_, is_blank);
   return in_context(testing::AssertionResult{blank}, "a stray write to the memory");
 }

@@ -72,7 +72,7 @@ class Trial {
   std::optional<ComposeOp> op_;
   std::optional<Storage> send_;
   std::optional<Storage> receive_;
-  std::vector<Words> left_behind_;
+  std::vector<Storage> left_behind_;
   AnyRequest request_;
 };
 
