@@ -14,6 +14,13 @@ target_link_libraries(hnbc_bench PRIVATE hnbc_cases benchmark::benchmark ${CMAKE
 # drop_in.cpp stands before a function of Open MPI's.
 set_target_properties(hnbc_bench PROPERTIES ENABLE_EXPORTS ON)
 
+if(HNBC_CUDA)
+  target_sources(hnbc_bench PRIVATE gpu.cpp ../tests/gpu/cuda.cpp)
+  target_compile_definitions(hnbc_bench PRIVATE BENCH_CUDA)
+  target_include_directories(hnbc_bench PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests)
+  target_include_directories(hnbc_bench SYSTEM PRIVATE ${HNBC_CUDA_INCLUDE})
+endif()
+
 add_executable(hnbc_wire wire.cpp)
 hnbc_configure(hnbc_wire)
 

@@ -148,6 +148,10 @@ int main(int argc, char** argv) {
   bench::engine.emplace(MPI_COMM_WORLD);
   if (bench::under_drop_in()) {
     bench::add_drop_in_races();
+#if defined(BENCH_CUDA)
+  } else if (std::getenv("BENCH_GPU") != nullptr) {
+    bench::add_gpu_races();
+#endif
   } else {
     bench::add_allocator_races();
     bench::add_allreduce_races();

@@ -55,6 +55,7 @@ void add_diagnosis_races();
 void add_drop_in_races();
 void add_embedding_races();
 void add_engine_races();
+void add_gpu_races();
 void add_example_races();
 void add_overlap_races();
 void add_schedule_races();

@@ -7,6 +7,18 @@ foreach(example quickstart demo asio_coroutines callbacks custom_schedule gradie
   endif()
 endforeach()
 
+# It needs a GPU to run, so it is built only beside the benchmarks.
+if(HNBC_CUDA AND BUILD_TESTING AND HNBC_BENCHMARKS)
+  find_library(HNBC_CUDA_RUNTIME cudart_static HINTS ${HNBC_CUDA_INCLUDE}/.. PATH_SUFFIXES lib lib64 REQUIRED)
+  add_custom_command(OUTPUT gradient_kernels.o DEPENDS gradient_kernels.cu gradient_kernels.hpp VERBATIM
+    COMMAND ${HNBC_NVCC} -c -arch=${HNBC_CUDA_ARCH} -ccbin ${CMAKE_CXX_COMPILER} -allow-unsupported-compiler
+            -Wno-deprecated-gpu-targets -Xcompiler -fPIC ${CMAKE_CURRENT_SOURCE_DIR}/gradient_kernels.cu)
+  add_executable(gradient_buckets_gpu gradient_buckets_gpu.cpp gradient_kernels.o)
+  hnbc_configure(gradient_buckets_gpu)
+  target_include_directories(gradient_buckets_gpu SYSTEM PRIVATE ${HNBC_CUDA_INCLUDE})
+  target_link_libraries(gradient_buckets_gpu PRIVATE hnbc::hnbc ${HNBC_CUDA_RUNTIME} ${CMAKE_DL_LIBS} rt pthread)
+endif()
+
 # The demo shares the benchmarks' timing loop.
 target_include_directories(demo PRIVATE ${PROJECT_SOURCE_DIR}/benchmarks)
 target_link_libraries(asio_coroutines PRIVATE Boost::headers)

@@ -97,6 +97,21 @@ Libraries outside /usr and /usr/local are found through CMAKE_PREFIX_PATH, and M
   install_packages "${missing[@]}"
 }
 
+# Sees to the CUDA toolkit, and exports where it is. Debian's is too old, so it comes from conda-forge.
+require_cuda() {
+  local nvcc fetched=$PWD/build/cuda
+  if ! nvcc=$(PATH=${CUDAToolkit_ROOT:-$fetched}/bin:$PATH:/usr/local/cuda/bin command -v nvcc); then
+    local packages=(cuda-version=12.9 cuda-nvcc-impl cuda-cudart-dev cuda-cudart-static)
+    has_command micromamba || die "please install the CUDA toolkit, 12 or later, or conda-forge's ${packages[*]}
+One that is neither on the PATH nor in /usr/local/cuda is found through CUDAToolkit_ROOT."
+    say "Installing with micromamba: ${packages[*]}"
+    micromamba create --yes --quiet --prefix "$fetched" --channel conda-forge "${packages[@]}" >/dev/null ||
+      die "could not install: ${packages[*]}"
+    nvcc=$fetched/bin/nvcc
+  fi
+  export CUDAToolkit_ROOT=${nvcc%/bin/nvcc}
+}
+
 # check_mpi_argument "$@", for a script whose one optional argument names an MPI.
 check_mpi_argument() {
   [[ $* =~ ^(openmpi|mpich|default)?$ ]] || die "usage: $(basename "$0") [openmpi | mpich | default]"
