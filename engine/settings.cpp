@@ -235,7 +235,12 @@ Environment this_environment() {
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::size_t equals = text.find('=');
-    if (equals != std::string_view::npos)
+    // Even with a slip in its prefix, a name of hnbc's begins with three of these letters among its first
+    // five.
+    const auto is_of_prefix = [](char letter) {
+      return std::string_view{"HNBChnbc"}.find(letter) != std::string_view::npos;
+    };
+    if (equals != std::string_view::npos && std::ranges::count_if(text.substr(0, 5), is_of_prefix) >= 3)
       environment.emplace(text.substr(0, equals), text.substr(equals + 1));
   }
   return environment;

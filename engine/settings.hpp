@@ -22,6 +22,7 @@ using Collectives = std::bitset<collective_count>;
 /// Variables and their values.
 using Environment = std::map<std::string, std::string>;
 
+/// Those of the process that may be meant for hnbc.
 [[nodiscard]] Environment this_environment();
 
 /// Of a value. Linux hands no longer one to a new program.
