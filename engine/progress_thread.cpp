@@ -42,20 +42,21 @@ class SignalsBlocked {
   sigset_t before_{};
 };
 
-std::shared_mutex& polling() {
+std::shared_mutex& engines_mutex() {
   static std::shared_mutex mutex;
   return mutex;
 }
-/// glibc lets readers overtake a writer, and two busy threads would do so for ever.
-std::atomic<bool> pause_is_wanted{false};
+
+thread_local bool on_progress_thread = false;
 
 }  // namespace
 
-std::unique_lock<std::shared_mutex> ProgressThread::pause_all() {
-  pause_is_wanted.store(true, std::memory_order_relaxed);
-  std::unique_lock paused{polling()};
-  pause_is_wanted.store(false, std::memory_order_relaxed);
-  return paused;
+std::shared_lock<std::shared_mutex> ProgressThread::read_engines_if_on_one() {
+  return on_progress_thread ? std::shared_lock{engines_mutex()} : std::shared_lock<std::shared_mutex>{};
+}
+
+std::unique_lock<std::shared_mutex> ProgressThread::change_engines() {
+  return std::unique_lock{engines_mutex()};
 }
 
 ProgressThread::ProgressThread(const ThreadPlace& place, Poll poll) : place_{place}, poll_{std::move(poll)} {
@@ -76,6 +77,8 @@ void ProgressThread::stop() noexcept {
 }
 
 void ProgressThread::run() noexcept {
+  on_progress_thread = true;
+  any_started.store(true, std::memory_order_relaxed);
   if (place_.processor) Machine::shared().bind_thread(*place_.processor);
   may_be_polite_ = !place_.spare && sched_getscheduler(0) == SCHED_OTHER;
   prctl(PR_SET_TIMERSLACK, 1000);  // ns; the usual 50 us would be most of a nap
@@ -89,8 +92,7 @@ void ProgressThread::run() noexcept {
       idle_since.reset();
       continue;
     }
-    while (pause_is_wanted.load(std::memory_order_relaxed)) sched_yield();
-    const Engine::Polled polled = (std::shared_lock{polling()}, poll_());
+    const Engine::Polled polled = poll_();
     if (polled.worked) {
       idle_since.reset();
       continue;

@@ -35,15 +35,25 @@ class ProgressThread {
   /// Says whether some other thread is waiting for a request, and so polls anyway.
   void set_attended(bool attended) noexcept { attended_.store(attended, std::memory_order_relaxed); }
 
-  /// Keeps all such threads from polling. Their callbacks may start collectives, and so read the list of
-  /// engines.
-  [[nodiscard]] static std::unique_lock<std::shared_mutex> pause_all();
+  /// The list of engines changes while the program's threads are elsewhere, but callbacks on such threads may
+  /// start collectives at any time. So those hold the first of these to read it, and a change holds the
+  /// second.
+  [[nodiscard]] static std::shared_lock<std::shared_mutex> read_engines() {
+    if (!any_started.load(std::memory_order_relaxed)) [[likely]]
+      return {};
+    return read_engines_if_on_one();
+  }
+  [[nodiscard]] static std::unique_lock<std::shared_mutex> change_engines();
 
  private:
   using Clock = std::chrono::steady_clock;
   enum class State : std::uint32_t { awake, roused, asleep };
   /// Whether the thread takes its core from another one as soon as it wakes.
   enum class Manner : bool { polite, prompt };
+
+  static std::shared_lock<std::shared_mutex> read_engines_if_on_one();
+  /// Only such a thread's own view of this matters.
+  static inline std::atomic<bool> any_started{false};
 
   void run() noexcept;
   void rest(const Engine::Polled& polled, Clock::duration idle) noexcept;

@@ -49,7 +49,7 @@ Lock::Threads threads_allowed() {
 
 template <class Change>
 void Registry::change_cores(Change change) {
-  const auto paused = ProgressThread::pause_all();
+  const auto changing = ProgressThread::change_engines();
   const std::scoped_lock locked{lock_};
   change();
 }
@@ -99,6 +99,7 @@ bool Registry::poll_all(const Core* except) noexcept {
 
 void Registry::poll_or_idle(Caller caller) noexcept {
   const bool worked = poll_all();
+  const auto reading = ProgressThread::read_engines();
   if (!cores().empty()) cores().front()->after_poll(worked, caller);
 }
 

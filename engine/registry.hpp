@@ -29,8 +29,8 @@ class Registry {
   /// Does nothing if the core is closed.
   void close(Core& core);
 
-  /// It changes only while no other thread of the program's is in a call to hnbc, and no progress thread
-  /// polls.
+  /// It changes only while no other thread of the program's is in a call to hnbc; see
+  /// ProgressThread::read_engines().
   [[nodiscard]] std::span<Core* const> cores() const {
     return cores_ == nullptr ? std::span<Core* const>{} : *cores_;
   }

@@ -48,14 +48,6 @@ bool enter_addresses(const CachedProgram& cached, const Memory& send, const Memo
   return reinterpret_cast<std::uintptr_t>(copy) - footprint.first_byte;
 }
 
-/// Answers whether that is all of this rank's.
-[[gnu::cold, gnu::noinline]] bool keep_buffers(const Call& call, const Part& part, Holdings& holdings) {
-  for (const Memory* memory : {&call.send, &call.receive}) {
-    if (memory->keeper != nullptr) holdings.make<std::shared_ptr<void>>(*memory->keeper);
-  }
-  return (!part.sends || call.send.keeper != nullptr) && (!part.receives || call.receive.keeper != nullptr);
-}
-
 /// Keeps a user's schedule and its op, if it has one. It gives the op's state.
 [[gnu::noinline]] void* hold_schedule(const Call& call, MPI_Comm quiet, Shape& shape, Holdings& holdings) {
   shape.recipe = holdings.make<std::shared_ptr<Recipe>>(*call.recipe)->id;
@@ -92,14 +84,23 @@ Operation::Operation(Core& core, Communicator& communicator, const Call& call) :
     operands.input = copy_aside(core, operands.input, cached->send, holdings);
   }
   borrows = !call.owns_value && (part.sends || part.receives);
-  if (call.send.keeper != nullptr || call.receive.keeper != nullptr) [[unlikely]]
-    borrows = !keep_buffers(call, part, holdings);
+  if (call.send.keeper != nullptr || call.receive.keeper != nullptr) [[unlikely]] {
+    keep_owned(call.send, call.receive, holdings);
+    borrows =
+        (part.sends && call.send.keeper == nullptr) || (part.receives && call.receive.keeper == nullptr);
+  }
   if (call.owns_value) {
     const std::size_t bytes = cached->program->size;
     std::byte* values = holdings.allocate(2 * bytes);
     Place{operands.input}.read(values, bytes);
     operands.input = reinterpret_cast<std::uintptr_t>(values);
     operands.output = operands.input + bytes;
+  }
+}
+
+[[gnu::noinline]] void keep_owned(const Memory& send, const Memory& receive, Holdings& holdings) {
+  for (const Memory* memory : {&send, &receive}) {
+    if (memory->keeper != nullptr) holdings.make<std::shared_ptr<void>>(*memory->keeper);
   }
 }
 

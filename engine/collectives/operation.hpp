@@ -19,6 +19,9 @@ struct Operation {
   bool borrows;                 ///< a buffer that its holdings do not keep
 };
 
+/// Holds on to whichever of the buffers are owned(). Throws std::bad_alloc.
+void keep_owned(const Memory& send, const Memory& receive, Holdings& holdings);
+
 /// Checks the addresses of a start's buffers, and enters them in `operands`.
 void locate(const CachedProgram& cached, const Memory& send, const Memory& receive, Operands& operands);
 
@@ -28,10 +31,14 @@ void locate(const CachedProgram& cached, const Memory& send, const Memory& recei
 template <class Action>
 void with_engine_for(const Call& call, Action action) {
   Core* const chosen = call.options.engine == nullptr ? nullptr : call.options.engine->core();
+  const auto reading = ProgressThread::read_engines();
   try {
     for (Core* core : Registry::instance().cores()) {
       if (call.comm == MPI_COMM_NULL || (call.options.engine != nullptr && core != chosen)) continue;
       const Core::Locked locked{*core};
+      // A callback may find one that another thread has closed, and has yet to take off the list.
+      if (core->closed()) [[unlikely]]
+        continue;
       if (Communicator* communicator = core->communicators.find(call.comm))
         return action(*core, *communicator);
     }

@@ -74,9 +74,10 @@ void PersistentRequest::start_with(Locate operands_for) {
   const detail::Core::Locked locked{*core_};
   if (core_->closed()) refuse(Fault::no_engine, "start()", " on a request whose engine is gone");
   try {
-    request_ =
-        &launch(*core_, *prepared_->communicator, prepared_->starts, *prepared_->cached.program,
-                operands_for(), detail::Holdings{core_->pool}, detail::Form::persistent, prepared_->stream);
+    detail::Holdings holdings{core_->pool};
+    const detail::Operands& operands = operands_for(holdings);
+    request_ = &launch(*core_, *prepared_->communicator, prepared_->starts, *prepared_->cached.program,
+                       operands, std::move(holdings), detail::Form::persistent, prepared_->stream);
   } catch (const std::bad_alloc&) {
     throw detail::current_error();
   }
@@ -84,11 +85,13 @@ void PersistentRequest::start_with(Locate operands_for) {
 }
 
 [[gnu::flatten]] void PersistentRequest::start() {
-  start_with([this]() -> const detail::Operands& { return prepared_->operation.operands; });
+  start_with([this](detail::Holdings& /*holdings*/) -> const detail::Operands& {
+    return prepared_->operation.operands;
+  });
 }
 
 void PersistentRequest::start_on(const detail::Memory& send, const detail::Memory& receive) {
-  start_with([&] {
+  start_with([&](detail::Holdings& holdings) {
     const auto check = [this](const detail::Memory& given, const detail::BufferShape& made,
                               const char* name) {
       if (made.type == nullptr) return;
@@ -105,6 +108,7 @@ void PersistentRequest::start_on(const detail::Memory& send, const detail::Memor
     }
     detail::Operands operands = prepared_->operation.operands;
     locate(prepared_->cached, send, receive, operands);
+    keep_owned(send, receive, holdings);
     return operands;
   });
 }

@@ -49,7 +49,9 @@ template <class OnEnd>
 inline bool RequestHandle::poll(Caller caller, OnEnd on_end) {
   Core& core = *core_;
   ScheduledRequest& request = *request_;
-  const detail::Report::Stopwatch watch{core.settings.report ? &core.report : nullptr, request};
+  // Once its engine is gone, the core may end with this request.
+  const detail::Report::Stopwatch watch{core.settings.report && !core.closed() ? &core.report : nullptr,
+                                        request};
   bool worked = false;
   {
     const Core::Locked locked{core};
@@ -189,8 +191,13 @@ void RequestHandle::abandon() noexcept {
 
 bool detail::Waiter::ended(RequestHandle& request) {
   if (!request.active_) return true;
-  const Core::Locked locked{*request.core_};
-  return request.request_->complete() && detail::Callbacks::may_report(*request.request_);
+  {
+    const Core::Locked locked{*request.core_};
+    if (!request.request_->complete()) return false;
+    if (detail::Callbacks::may_report(*request.request_)) return true;
+  }
+  // Nothing else may be running its engine's callbacks.
+  return advance(request);
 }
 
 bool detail::Waiter::advance(RequestHandle& request) {

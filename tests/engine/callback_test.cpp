@@ -216,6 +216,44 @@ TEST_P(Callback, ADetachedRequestKeepsItsBuffersUntilItHasEnded) {
   EXPECT_EQ(gathered->back(), last_rank);
 }
 
+TEST_P(Callback, APersistentStartKeepsTheBuffersThatItIsGivenToOwn) {
+  Sum sum{long_count};
+  PersistentRequest step = sum.init();
+  std::weak_ptr<void> input;
+  {
+    const Owned<Words> moved_in = owned(input_of(rank, long_count));
+    input = moved_in.keeper();
+    step.start(moved_in, sum.receive());
+  }
+  ASSERT_FALSE(input.expired());
+  step.wait();
+  EXPECT_TRUE(input.expired() && sum.right());
+}
+
+TEST_P(Callback, WaitAnyFindsARequestOfAnotherEngineWhoseCallbackIsDue) {
+  if (ranks == 1) GTEST_SKIP() << "needs a peer";
+  const Engine other{MPI_COMM_SELF};
+  std::array<Request, 2> requests;
+  with_late_rank(last_rank, [&] {
+    requests = {ibarrier(MPI_COMM_WORLD), ibarrier(MPI_COMM_SELF, {.engine = &other})};
+    requests[1].on_complete([&](MaybeError) { ++calls; });
+    EXPECT_TRUE(rank == last_rank || wait_any(requests) == 1);
+  });
+  wait_all(requests);
+  EXPECT_EQ(calls, 1);
+}
+
+TEST_P(Callback, ARequestMayOutliveAnEngineThatReports) {
+  Future<int> future;
+  const Variable report{"HNBC_REPORT", "1"};
+  const std::string printed = stderr_of([&] {
+    const Engine brief{MPI_COMM_SELF};
+    future = iallreduce(3, std::plus{}, MPI_COMM_SELF, {.engine = &brief});
+  });
+  EXPECT_TRUE(mentions(printed, "served 1"));
+  EXPECT_EQ(future.get(), 3);
+}
+
 TEST_P(Callback, ARequestThatBorrowsDetachesOnlyWithACallback) {
   Words borrowed(ranks);
   Request request = igather(owned(Words{7}), borrowed, 0, MPI_COMM_WORLD);

@@ -95,6 +95,19 @@ TEST_P(OwnThread, OtherEnginesMayComeAndGoWhileItsCallbacksStartCollectives) {
   engine.reset();
 }
 
+TEST_P(OwnThread, OtherEnginesMayComeAndGoWhileACallbackWaitsForTheProgram) {
+  std::promise<void> entered;
+  std::promise<void> released;
+  ibarrier(MPI_COMM_SELF).on_complete([&](const std::optional<Error>& /*error*/) {
+    entered.set_value();
+    released.get_future().wait();
+  });
+  entered.get_future().wait();
+  EXPECT_FALSE(Engine{MPI_COMM_SELF}.poll().pending);
+  released.set_value();
+  engine.reset();
+}
+
 using OwnThreads = JobTest;
 
 TEST_F(OwnThreads, OneStartsOnlyIfAskedAndSleepsWhileNothingIsPending) {
