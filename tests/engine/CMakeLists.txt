@@ -28,7 +28,10 @@ hnbc_engine_program(engine_killed_rank killed_rank.cpp)
 # With more ranks than cores, each of MPICH's own collectives takes whole time slices, and making an engine
 # takes a dozen of them.
 foreach(ranks 1 2 3 4 5 8)
-  if(ranks LESS_EQUAL 2 OR NOT HNBC_ON_MPICH)
+  if(ranks GREATER 4 AND NOT HNBC_ON_MPICH)
+    # These have nothing more to show beyond four ranks, and take long there.
+    hnbc_mpi_test(engine_${ranks} engine_test RANKS ${ranks} ARGS --gtest_filter=-Allocator.*_65536:Heap.*:Callback.*)
+  elseif(ranks LESS_EQUAL 2 OR NOT HNBC_ON_MPICH)
     hnbc_mpi_test(engine_${ranks} engine_test RANKS ${ranks})
   else()
     hnbc_mpi_test(engine_${ranks} engine_test RANKS ${ranks}
