@@ -127,9 +127,8 @@ inline void fixed_shares_allreduce(Builder& b, const Group& group, const Group& 
                                    Region output) {
   fixed_shares_fold(b, group, peers, input, peers.has_self() ? std::optional{output} : std::nullopt,
                     output.block(group.self()));
-  const std::vector<Siblings> path = fixed_path(group.size(), group.self());
-  for (auto runs = path.rbegin(); runs != path.rend(); ++runs)
-    SharedFold{group, *runs, group.size()}.spread(b, output);
+  for (std::vector<Siblings> path = fixed_path(group.size(), group.self()); !path.empty(); path.pop_back())
+    SharedFold{group, path.back(), group.size()}.spread(b, output);
 }
 
 inline void fixed_shares_reduce(Builder& b, const Group& group, Rank root, Region input, Region output) {

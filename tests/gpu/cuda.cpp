@@ -59,7 +59,7 @@ GpuStream::GpuStream(int gpu) : gpu_{gpu} {
   CU(cuStreamCreateWithPriority)(&stream_, CU_STREAM_NON_BLOCKING, 0);
 }
 
-GpuStream::~GpuStream() {
+GpuStream::~GpuStream() {  // NOLINT(bugprone-exception-escape): see the header
   const OnGpu on{gpu_};
   CU(cuStreamSynchronize).attempt(stream_);
   CU(cuStreamDestroy).attempt(stream_);
@@ -87,7 +87,7 @@ GpuMemory::GpuMemory(std::size_t bytes, MemoryKind kind, int gpu)
   if (start != 0) address_ = reinterpret_cast<void*>(start);
 }
 
-GpuMemory::~GpuMemory() {
+GpuMemory::~GpuMemory() {  // NOLINT(bugprone-exception-escape): see the header
   if (kind_ == MemoryKind::pageable) {
     ::operator delete(address_);
     return;
