@@ -18,7 +18,9 @@ TEST_F(GpuLoading, CudaMayComeAfterTheEngineAndGetsNoContextFromIt) {
   void* const other = dlopen("libBrokenLocale.so.1", RTLD_NOW);
   EXPECT_TRUE(Sum{100}.run());
   dlclose(other);
+#if !defined(__SANITIZE_ADDRESS__)  // there, sanitize/mpi_leaks.cpp keeps all libraries loaded
   EXPECT_EQ(dlopen("libBrokenLocale.so.1", RTLD_NOW | RTLD_NOLOAD), nullptr);
+#endif
   EXPECT_EQ(dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), nullptr);
 
   std::ignore = cuda_library();
