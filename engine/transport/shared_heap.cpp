@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -116,9 +117,10 @@ void SharedHeap::after_fork_in_child() noexcept {
   SharedHeap* const heap = made.load(std::memory_order_relaxed);
   if (heap != nullptr && !std::exchange(heap->inherited_, true)) {
     std::byte* const blocks = heap->arena_.data() + heap->blocks_.begin()->first;
-    // Without a copy, a fault is better than a write to the parent's buffers.
-    if (heap->snapshot_ == MAP_FAILED || mremap(heap->snapshot_, heap->length_, heap->length_,
-                                                MREMAP_MAYMOVE | MREMAP_FIXED, blocks) == MAP_FAILED)
+    // Without a copy, a fault is better than a write to the parent's buffers. The call goes past libc, since
+    // it fails under the hook that UCX puts there.
+    if (heap->snapshot_ == MAP_FAILED || syscall(SYS_mremap, heap->snapshot_, heap->length_, heap->length_,
+                                                 MREMAP_MAYMOVE | MREMAP_FIXED, blocks) == -1)
       mprotect(blocks, heap->length_, PROT_READ);
   }
   mutex.unlock();

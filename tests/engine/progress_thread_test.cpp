@@ -103,7 +103,10 @@ TEST_P(OwnThread, OtherEnginesMayComeAndGoWhileACallbackWaitsForTheProgram) {
     released.get_future().wait();
   });
   entered.get_future().wait();
-  EXPECT_FALSE(Engine{MPI_COMM_SELF}.poll().pending);
+  {
+    const Engine brief{MPI_COMM_SELF};
+    EXPECT_EQ(iallreduce(3, std::plus{}, MPI_COMM_SELF, {.engine = &brief}).get(), 3);
+  }
   released.set_value();
   engine.reset();
 }
