@@ -17,7 +17,7 @@ const char* __tsan_default_suppressions() {
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 /// The sanitizer cannot have a library go that it has been told of.
-int dlclose(void* /*library*/) { return 0; }
+int dlclose(void* /*library*/) noexcept { return 0; }
 }
 
 int main(int argc, char** argv) {
