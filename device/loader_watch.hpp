@@ -16,7 +16,11 @@ class LoaderWatch {
   ~LoaderWatch() { give_up(); }
 
   /// A dlopen that the caller's arguments depend on has happened before the call, so no order is needed.
-  [[nodiscard]] bool quiet() const noexcept { return __atomic_load_n(link_, __ATOMIC_RELAXED) == nullptr; }
+  /// The entry may have been made by another thread, under a lock of the loader's that ThreadSanitizer cannot
+  /// see.
+  [[nodiscard]] __attribute__((no_sanitize("thread"))) bool quiet() const noexcept {
+    return __atomic_load_n(link_, __ATOMIC_RELAXED) == nullptr;
+  }
 
   /// Whether any library has been loaded since the last call. It also tries to make the watch quiet, which
   /// fails if something else holds the marker too.
