@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "engine/errors.hpp"
+#include "engine/last_words.hpp"
 #include "engine/registry.hpp"
 #include "interpose/gpu.hpp"
 #include "interpose/right_mpi.hpp"
@@ -94,6 +95,7 @@ void Service::open() {
     // All ranks have the same error about a setting, and the first one's abort ends the others.
     if (error.fault() == Fault::setting && !is_first_rank()) HNBC_LIBRARY(MPI_Barrier)(MPI_COMM_WORLD);
     std::fprintf(stderr, "%s\n", error.what());
+    detail::let_stderr_be_read();
     PMPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   }
 }
@@ -115,6 +117,7 @@ int Service::announce_error() noexcept {
 }
 
 int Service::raise(const Blame& blame, int error_class) {
+  detail::let_stderr_be_read();
   if (blame.handler) {
     own.call(blame.handler, error_class);
   } else {

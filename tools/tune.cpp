@@ -8,6 +8,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "engine/last_words.hpp"
 #include "engine/tuning_file.hpp"
 #include "engine/typed_names.hpp"
 #include "tools/commands.hpp"
@@ -181,6 +182,7 @@ int tune(const TuneOptions& options) {
     // start.
     if (rank_in(MPI_COMM_WORLD) != 0) sleep(2);
     print(error);
+    detail::let_stderr_be_read();
     MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
   }
   return MPI_Finalize();
