@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 
 # Tests spend longer in the compiler than they run.
-add_compile_options($<IF:$<CONFIG:Debug,Sanitize>,-O0,-O1>)
+add_compile_options($<$<NOT:$<CONFIG:Debug>>:-O1>)
 
 add_library(hnbc_test_support STATIC support/mpi_main.cpp support/random_datatype.cpp)
 # A program may have a main() of its own.
