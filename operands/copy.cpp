@@ -15,53 +15,56 @@ HWY_BEFORE_NAMESPACE();
 namespace hnbc::detail::HWY_NAMESPACE {
 namespace {
 
-/// The two ends are copied unaligned, so that the stores between them can be aligned.
-void copy_vectors(std::uint8_t* to, const std::uint8_t* from, std::size_t bytes) {
-  namespace hn = hwy::HWY_NAMESPACE;
-  const hn::CappedTag<std::uint8_t, 64> tag;
+namespace hn = hwy::HWY_NAMESPACE;
+
+constexpr std::size_t line_bytes = 64;
+using ByteVector = hn::CappedTag<std::uint8_t, line_bytes>;
+
+/// Copies the whole vectors from `at` to `end`. `to + at` is aligned to a vector.
+template <Stores stores>
+HWY_INLINE void copy_aligned(std::uint8_t* to, const std::uint8_t* from, std::size_t at, std::size_t end) {
+  const ByteVector tag;
   const std::size_t lanes = hn::Lanes(tag);
-  const auto copy_at = [&](std::size_t at) HWY_ATTR { hn::StoreU(hn::LoadU(tag, from + at), tag, to + at); };
-  copy_at(0);
-  std::size_t at = -reinterpret_cast<std::uintptr_t>(to) % lanes;
-  for (; at + 4 * lanes <= bytes; at += 4 * lanes) {
+  const auto store = [&](auto vector, std::size_t offset) HWY_ATTR {
+    if constexpr (stores == Stores::streaming) {
+      hn::Stream(vector, tag, to + offset);
+    } else {
+      hn::Store(vector, tag, to + offset);
+    }
+  };
+  // The loads go first, since one stalls behind a store that overlaps it in the low bits of the address.
+  for (; at + 4 * lanes <= end; at += 4 * lanes) {
     const auto first = hn::LoadU(tag, from + at);
     const auto second = hn::LoadU(tag, from + at + lanes);
     const auto third = hn::LoadU(tag, from + at + 2 * lanes);
     const auto fourth = hn::LoadU(tag, from + at + 3 * lanes);
-    hn::Store(first, tag, to + at);
-    hn::Store(second, tag, to + at + lanes);
-    hn::Store(third, tag, to + at + 2 * lanes);
-    hn::Store(fourth, tag, to + at + 3 * lanes);
+    store(first, at);
+    store(second, at + lanes);
+    store(third, at + 2 * lanes);
+    store(fourth, at + 3 * lanes);
   }
-  for (; at + lanes <= bytes; at += lanes) copy_at(at);
-  copy_at(bytes - lanes);
+  for (; at + lanes <= end; at += lanes) store(hn::LoadU(tag, from + at), at);
+}
+
+/// The two ends are copied unaligned, so that the stores between them can be aligned.
+void copy_vectors(std::uint8_t* to, const std::uint8_t* from, std::size_t bytes) {
+  const ByteVector tag;
+  const std::size_t lanes = hn::Lanes(tag);
+  hn::StoreU(hn::LoadU(tag, from), tag, to);
+  copy_aligned<Stores::ordinary>(to, from, -reinterpret_cast<std::uintptr_t>(to) % lanes, bytes);
+  hn::StoreU(hn::LoadU(tag, from + bytes - lanes), tag, to + bytes - lanes);
 }
 
 /// Only whole lines are streamed: a partial one would be flushed piecemeal.
 void stream_bytes(std::uint8_t* to, const std::uint8_t* from, std::size_t bytes) {
-  std::size_t at = 0;
+  std::size_t streamed = 0;
 #if HWY_TARGET != HWY_SCALAR
-  namespace hn = hwy::HWY_NAMESPACE;
-  constexpr std::size_t line = 64;
-  const hn::CappedTag<std::uint8_t, line> tag;
-  at = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % line);
-  if (at != 0) std::memcpy(to, from, at);
-  const std::size_t whole_lines = at + (bytes - at) / line * line;
-  const std::size_t lanes = hn::Lanes(tag);
-  // The loads go first, since one stalls behind a store that overlaps it in the low bits of the address.
-  for (; at + 4 * lanes <= whole_lines; at += 4 * lanes) {
-    const auto first = hn::LoadU(tag, from + at);
-    const auto second = hn::LoadU(tag, from + at + lanes);
-    const auto third = hn::LoadU(tag, from + at + 2 * lanes);
-    const auto fourth = hn::LoadU(tag, from + at + 3 * lanes);
-    hn::Stream(first, tag, to + at);
-    hn::Stream(second, tag, to + at + lanes);
-    hn::Stream(third, tag, to + at + 2 * lanes);
-    hn::Stream(fourth, tag, to + at + 3 * lanes);
-  }
-  for (; at < whole_lines; at += lanes) hn::Stream(hn::LoadU(tag, from + at), tag, to + at);
+  const std::size_t head = std::min(bytes, -reinterpret_cast<std::uintptr_t>(to) % line_bytes);
+  if (head != 0) std::memcpy(to, from, head);
+  streamed = head + (bytes - head) / line_bytes * line_bytes;
+  copy_aligned<Stores::streaming>(to, from, head, streamed);
 #endif
-  if (at < bytes) std::memcpy(to + at, from + at, bytes - at);
+  if (streamed < bytes) std::memcpy(to + streamed, from + streamed, bytes - streamed);
 }
 
 }  // namespace
