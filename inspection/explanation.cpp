@@ -78,8 +78,13 @@ Words reasons_of(const Scenario& scenario) {
     reasons.push_back("the built-in rules would choose " + std::string{select(situation, "").name});
   if (situation.collective != Collective::barrier && !all_know_bytes(situation.collective, situation.inter))
     reasons.emplace_back("the size does not count, since not all ranks know it");
-  if (situation.association == Association::fixed)
+  if (situation.association == Association::fixed) {
+    if (!scenario.question.reproducible)
+      reasons.push_back(scenario.question.arithmetic + " is always reproducible, so that no sum overflows");
     reasons.emplace_back("only algorithms that group their operands in one fixed way are reproducible");
+  } else if (scenario.question.reproducible) {
+    reasons.emplace_back("nothing rounds, so every algorithm is reproducible");
+  }
   if (situation.long_elements)
     reasons.push_back("elements of more than " + exact_bytes(preferences.longest_fused_element) +
                       " are long, and are folded in scratch");
@@ -136,10 +141,10 @@ Words sizes_of(const Scenario& scenario) {
 /// The collective's other algorithms: those that could be forced, and then why the rest could not.
 Words others_of(const Scenario& scenario) {
   std::map<std::optional<std::string>, Words> by_obstacle;
-  for (const Algorithm& other : algorithms()) {
-    if (other.collective != scenario.question.collective || &other == &scenario.algorithm()) continue;
-    if (other.scope != (scenario.call.is_inter() ? Scope::intra : Scope::inter))
-      by_obstacle[obstacle_to(other, scenario.situation)].emplace_back(other.name);
+  const Scope excluded = scenario.call.is_inter() ? Scope::intra : Scope::inter;
+  for (const Algorithm* other : algorithms_of(scenario.question.collective)) {
+    if (other != &scenario.algorithm() && other->scope != excluded)
+      by_obstacle[obstacle_to(*other, scenario.situation)].emplace_back(other->name);
   }
   Words lines;
   for (const auto& [obstacle, names] : by_obstacle)

@@ -51,7 +51,9 @@ struct Question {
   std::optional<std::uint32_t> root{};
   bool in_place = false;
   bool non_commutative = false;
-  bool reproducible = false;          ///< it has an op, which rounds and must do so alike on any layout
+  bool reproducible = false;          ///< its bits must be the same on any layout
+  std::string arithmetic{};           ///< "MPI_SUM on f16", if the user has named an op or a type
+  detail::OpTraits op_traits{};       ///< what the engine makes of those two
   std::uint32_t first_group = 0;      ///< how many ranks that has, on an intercommunicator
   std::vector<std::uint32_t> grid{};  ///< of a neighbourhood collective; by default a line of all ranks
   bool periodic = false;

@@ -17,13 +17,10 @@ void refuse_option_unless(bool fits, const char* option, const Question& questio
            ", which " + lack);
 }
 
-bool scatters_a_fold(Collective collective) {
-  return collective == Collective::reduce_scatter || collective == Collective::reduce_scatter_block;
-}
-
 std::size_t unit_of(const Question& question) {
   check_range("--bytes", question.bytes, 0, most_bytes);
   if (!is_reduction(question.collective)) {
+    refuse_option_unless(question.arithmetic.empty(), "--type or --op", question, "has no op");
     refuse_option_unless(!question.element_bytes, "--element-bytes", question, "has no op");
     refuse_option_unless(!question.non_commutative, "--non-commutative", question, "has no op");
     refuse_option_unless(!question.reproducible, "--reproducible", question, "has no op");
@@ -57,7 +54,7 @@ void check_groups(const Question& question, std::size_t unit) {
   if (question.in_place)
     refuse("--in-place does not go with --first-group, since MPI forbids it on an intercommunicator");
   const std::uint32_t second = question.cluster.ranks - first;
-  if (scatters_a_fold(question.collective) && question.bytes / unit * first % second != 0) {
+  if (is_reduce_scatter(question.collective) && question.bytes / unit * first % second != 0) {
     refuse("both groups need vectors of one length, but " + counted(first, "block") + " of " +
            exact_bytes(question.bytes) + " do not make " + counted(second, "block") + " of whole elements");
   }
@@ -67,8 +64,8 @@ Call call_of(const Question& question, const Seating& seating, std::size_t unit)
   const Collective collective = question.collective;
   refuse_option_unless(!question.root || has_root(collective), "--root", question, "has no root");
   check_range("--root", question.root.value_or(0), 0, question.cluster.ranks - 1, "there are no more ranks");
-  refuse_option_unless(!question.in_place || (collective > Collective::bcast && !has_neighbours(collective)),
-                       "--in-place", question, "MPI does not allow in place");
+  refuse_option_unless(!question.in_place || works_in_place(collective), "--in-place", question,
+                       "MPI does not allow in place");
   refuse_option_unless(question.grid.empty() || has_neighbours(collective), "--grid", question,
                        "has no neighbours");
   refuse_option_unless(!question.periodic || has_neighbours(collective), "--periodic", question,
@@ -89,7 +86,7 @@ Call call_of(const Question& question, const Seating& seating, std::size_t unit)
 std::optional<std::string> obstacle_to(const Algorithm& algorithm, const Situation& situation) {
   if (applies(algorithm, situation)) return std::nullopt;
   if (situation.association == Association::fixed && algorithm.association != Association::fixed)
-    return "is not reproducible";
+    return "is not reproducible, as this call must be";
   Situation lenient = situation;
   lenient.commutative = true;
   if (applies(algorithm, lenient)) return "needs a commutative op";
@@ -97,14 +94,10 @@ std::optional<std::string> obstacle_to(const Algorithm& algorithm, const Situati
 }
 
 std::optional<std::string> obstacle_to(std::string_view name, const Situation& situation) {
-  Words names;
-  for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.collective != situation.collective) continue;
-    if (algorithm.name == name) return obstacle_to(algorithm, situation);
-    names.emplace_back(algorithm.name);
-  }
+  const Algorithms all = algorithms_of(situation.collective);
+  if (const Algorithm* algorithm = find_named(all, name)) return obstacle_to(*algorithm, situation);
   return "is none of " + std::string{name_of(situation.collective)} + "'s algorithms, which are " +
-         joined(names);
+         names_of(all);
 }
 
 Scenario::Scenario(const Question& asked)
@@ -129,7 +122,8 @@ Situation Scenario::situation_at(std::size_t bytes) const {
           .inter = call.is_inter(),
           .long_elements = unit > question.preferences.longest_fused_element,
           .hierarchy = call.hierarchy,
-          .association = question.reproducible && bytes != 0 ? Association::fixed : Association::any};
+          .association = bytes != 0 ? question.op_traits.association : Association::any,
+          .costly_op = question.op_traits.costly};
 }
 
 Choice Scenario::choice_at(std::size_t bytes) const {
@@ -139,9 +133,7 @@ Choice Scenario::choice_at(std::size_t bytes) const {
                 tuned_choice(preferences.tuning, sized));
 }
 
-bool Scenario::has_vector() const {
-  return question.collective <= Collective::exscan && !scatters_a_fold(question.collective);
-}
+bool Scenario::has_vector() const { return has_one_vector(question.collective); }
 
 Plan Scenario::plan_of(Rank rank) const {
   return detail::plan_of(algorithm(), call, rank, situation.long_elements ? Fusion::off : Fusion::on);
@@ -150,7 +142,7 @@ Plan Scenario::plan_of(Rank rank) const {
 std::size_t Scenario::bytes_of(Rank rank, const Pieces& split, Side shape, Blocks blocks) const {
   // A barrier folds one byte that nobody looks at.
   std::size_t bytes = question.collective == Collective::barrier ? 1 : question.bytes;
-  if (call.is_inter() && scatters_a_fold(question.collective))
+  if (call.is_inter() && is_reduce_scatter(question.collective))
     bytes = bytes * call.first_group / call.group_of(index(rank)).count;
   return BlockLengths{split[index(shape)], bytes, unit}.of(blocks);
 }
@@ -185,6 +177,7 @@ std::string Scenario::headline() const {
       details.push_back(counted(seating.count(level), noun_for(level)));
   }
   if (has_root(question.collective)) details.push_back("root " + std::to_string(index(call.root)));
+  if (!question.arithmetic.empty()) details.push_back(question.arithmetic);
   if (call.in_place) details.emplace_back("in place");
   if (!call.commutative) details.emplace_back("in rank order");
   if (question.reproducible) details.emplace_back("reproducible");

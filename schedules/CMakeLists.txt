@@ -1,6 +1,6 @@
 hnbc_layer(schedules
-  SOURCES algorithm.cpp arguments.cpp builder.cpp fusion.cpp group.cpp hazards.cpp hierarchy.cpp lowering.cpp
-          plan_cache.cpp problem.cpp selection.cpp
+  SOURCES algorithm.cpp arguments.cpp builder.cpp collectives.cpp fusion.cpp group.cpp hazards.cpp hierarchy.cpp
+          lowering.cpp plan_cache.cpp problem.cpp selection.cpp
           custom/grid.cpp custom/recipe.cpp custom/recorder.cpp custom/user_builder.cpp custom/user_collectives.cpp
   USES Boost::headers)
 

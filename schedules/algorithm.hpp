@@ -2,21 +2,16 @@
 
 #include <cstdint>
 #include <span>
+#include <string>
 #include <string_view>
+#include <vector>
 
-#include "hnbc/collective.hpp"
+#include "schedules/collectives.hpp"
 
 namespace hnbc::detail {
 
 class Builder;
 struct Arguments;
-
-std::string_view name_of(Collective collective);
-
-/// Whether the collective has an op, so that its elements may be too large for fusion.
-constexpr bool is_reduction(Collective collective) {
-  return collective >= Collective::reduce && collective <= Collective::exscan;
-}
 
 /// The kinds of communicator on which an algorithm works.
 enum class Scope : std::uint8_t { intra, inter, both };
@@ -43,6 +38,12 @@ enum class Domains : std::uint8_t {
 /// number of ranks alone.
 enum class Association : bool { any, fixed };
 
+/// What a reduction's op and type mean for the choice of its algorithm.
+struct OpTraits {
+  Association association = Association::any;  ///< the one that it needs
+  bool costly = false;  ///< it takes longer to fold a vector than to read it from another core
+};
+
 /// A row of the table of algorithms.
 struct Algorithm {
   Collective collective;
@@ -58,7 +59,21 @@ struct Algorithm {
 /// Every algorithm.
 std::span<const Algorithm> algorithms();
 
-/// Its position among those, which means the same on all ranks.
+using Algorithms = std::vector<const Algorithm*>;
+
+/// In the order of the table.
+Algorithms algorithms_of(Collective collective);
+
+/// Those that work on an intracommunicator.
+Algorithms intra_algorithms_of(Collective collective);
+
+/// The one of that name, or null.
+const Algorithm* find_named(const Algorithms& among, std::string_view name);
+
+/// "direct, knomial, chain".
+std::string names_of(const Algorithms& some);
+
+/// Its position in the table, which means the same on all ranks.
 inline std::uint8_t number_of(const Algorithm& algorithm) {
   return static_cast<std::uint8_t>(&algorithm - algorithms().data());
 }

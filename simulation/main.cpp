@@ -32,7 +32,7 @@ struct Options {
   bool rivals = false;  ///< list all algorithms that take less than twice as long as the fastest
 };
 
-constexpr Collective all_collectives[] = {
+constexpr Collective simulated[] = {
     barrier, bcast, reduce, allreduce, scan, gather, scatter, allgather, reduce_scatter_block, alltoall};
 
 /// Those with a block for every pair of ranks stop early, since each size costs seconds.
@@ -55,7 +55,7 @@ std::size_t number_in(const std::string& text, std::size_t most) {
 
 Collective collective_named(const std::string& name) {
   std::string names;
-  for (const Collective collective : all_collectives) {
+  for (const Collective collective : simulated) {
     if (name_of(collective) == name) return collective;
     names.append(" ").append(name_of(collective));
   }
@@ -82,8 +82,7 @@ Options read_options(int argc, char** argv) {
   }
   if (optind != argc) throw std::invalid_argument{std::string{"unexpected argument "} + argv[optind]};
   if (options.nodes * options.node_ranks < 2) throw std::invalid_argument{"it takes at least two ranks"};
-  if (options.collectives.empty())
-    options.collectives.assign(std::begin(all_collectives), std::end(all_collectives));
+  if (options.collectives.empty()) options.collectives.assign(std::begin(simulated), std::end(simulated));
   return options;
 }
 

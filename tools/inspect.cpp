@@ -10,27 +10,33 @@
 #include <set>
 #include <system_error>
 
-#include "engine/collectives/description.hpp"
+#include "engine/collectives/op_traits.hpp"
 #include "engine/settings.hpp"
 #include "engine/transport/link.hpp"
 #include "engine/tuning_file.hpp"
 #include "engine/typed_names.hpp"
 #include "tools/graphviz.hpp"
+#include "tools/names.hpp"
 
 namespace hnbc::tools {
 namespace {
 
 using namespace detail;
 
-std::string echo_of(const std::string& typed) { return in_quotes(typed.substr(0, 80)); }
-
-Collective collective_typed_as(const std::string& typed) {
-  if (const std::optional<Collective> collective = collective_called(typed)) return *collective;
-  std::vector<std::string> names;
-  for (std::size_t number = 0; number < collective_count; ++number)
-    names.emplace_back(name_of(static_cast<Collective>(number)));
-  throw std::runtime_error{"there is no collective called " + echo_of(typed) + "; there are " +
-                           boost::join(names, ", ")};
+/// Unless the user says otherwise, a reduction is a sum of doubles.
+void add_arithmetic(const CallOptions& options, inspection::Question& question) {
+  const Predefined op = options.op ? op_typed_as(*options.op) : Predefined::sum;
+  const Element element = options.type ? element_typed_as(*options.type) : Element::float64;
+  if (find_kernel(op, element) == nullptr) {
+    throw std::runtime_error{std::string{name_of(op)} + " is not defined on " +
+                             std::string{name_of(element)} + "; take another --op or --type"};
+  }
+  if (op == Predefined::average && is_scan(question.collective))
+    throw std::runtime_error{"hnbc::average is not defined for a scan"};
+  question.op_traits = traits_of({op, element, question.reproducible});
+  if (!options.op && !options.type) return;
+  question.arithmetic = std::string{name_of(op)} + " on " + std::string{name_of(element)};
+  question.element_bytes = packed_size(element);
 }
 
 inspection::Question question_of(const CallOptions& options) {
@@ -40,7 +46,8 @@ inspection::Question question_of(const CallOptions& options) {
   std::cerr << Settings::misspellings(environment);
   const Settings settings = Settings::read(environment);
   if (!options.says_nodes) question.cluster.node_list = settings.nodes;
-  question.reproducible |= settings.reproducible && description_of(question.collective).reduces;
+  question.reproducible |= settings.reproducible && is_reduction(question.collective);
+  add_arithmetic(options, question);
   const std::string& file = settings.tuning_file;
   question.preferences = {.required = printable(plain_name(options.algorithm).substr(0, 80)),
                           .forced = settings.algorithm,
@@ -66,14 +73,14 @@ std::string format_of(const DrawOptions& options) {
                            ", but the formats are dot, svg, png and pdf"};
 }
 
-std::vector<const Algorithm*> algorithms_of(const VerifyOptions& options) {
+Algorithms algorithms_to_verify(const VerifyOptions& options) {
   std::set<Collective> collectives;
   for (const std::string& typed : options.collectives) collectives.insert(collective_typed_as(typed));
   std::set<std::string> wanted;
   for (const std::string& typed : options.algorithms) wanted.insert(plain_name(typed));
 
   std::set<std::string> names;
-  std::vector<const Algorithm*> chosen;
+  Algorithms chosen;
   for (const Algorithm& algorithm : algorithms()) {
     if (!collectives.empty() && !collectives.contains(algorithm.collective)) continue;
     const std::string& name = *names.emplace(algorithm.name).first;
@@ -110,7 +117,7 @@ int draw(const DrawOptions& options) {
 
 int verify(const VerifyOptions& options) {
   inspection::Sweep sweep = options.sweep;
-  sweep.algorithms = algorithms_of(options);
+  sweep.algorithms = algorithms_to_verify(options);
   return inspection::verify(sweep, std::cout) ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

@@ -2,6 +2,7 @@
 
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,8 @@ struct CallOptions {
   inspection::Question question;
   std::string collective;
   std::string algorithm;
+  std::optional<std::string> type;
+  std::optional<std::string> op;
   bool says_nodes = false;  ///< if not, HNBC_NODES does
 };
 

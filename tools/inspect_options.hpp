@@ -65,11 +65,16 @@ class InspectionCommands {
     command.add_flag("--crowded", cluster.crowded, "Ranks outnumber their cores");
     command.add_option("--root", question.root, "By default 0");
     command.add_flag("--in-place", question.in_place, "With MPI_IN_PLACE");
-    command.add_flag("--non-commutative", question.non_commutative, "The op must be applied in rank order");
-    command.add_option("--element-bytes", question.element_bytes, "Of what the op takes; by default 8")
-        ->transform(CLI::AsSizeValue{false});
-    command.add_flag("--reproducible", question.reproducible,
-                     "As with HNBC_REPRODUCIBLE=1, for an op that rounds");
+    CLI::Option* type =
+        command.add_option("--type", options.type, "Of a reduction, such as bf16; by default double");
+    CLI::Option* op = command.add_option("--op", options.op, "Such as max or average; by default sum");
+    command
+        .add_flag("--non-commutative", question.non_commutative, "A user's op, to be applied in rank order")
+        ->excludes(type, op);
+    command.add_option("--element-bytes", question.element_bytes, "Of what a user's op takes; by default 8")
+        ->transform(CLI::AsSizeValue{false})
+        ->excludes(type, op);
+    command.add_flag("--reproducible", question.reproducible, "As with HNBC_REPRODUCIBLE=1");
     command.add_option("--first-group", question.first_group,
                        "On an intercommunicator whose first group has so many ranks");
     command.add_option("--grid", question.grid, "The Cartesian topology, such as 2x4; by default a line")

@@ -1,18 +1,21 @@
 #include <mpi.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
+#include <iterator>
+#include <set>
 
 #include "engine/last_words.hpp"
 #include "engine/tuning_file.hpp"
-#include "engine/typed_names.hpp"
 #include "tools/commands.hpp"
 #include "tools/contest.hpp"
+#include "tools/names.hpp"
 
 namespace hnbc::tools {
 namespace {
@@ -28,21 +31,18 @@ struct Cell {
   std::size_t bytes;
 };
 
-std::vector<Collective> collectives_of(const TuneOptions& options) {
-  std::vector<bool> wanted(collective_count, options.collectives.empty());
-  for (const std::string& name : options.collectives) {
-    const std::optional<Collective> collective = collective_called(name);
-    if (!collective) throw std::runtime_error{"there is no collective called \"" + name + '"'};
-    if (!can_be_tuned(*collective))
-      throw std::runtime_error{name + " cannot be tuned, since not all ranks know its size"};
-    wanted[index(*collective)] = true;
+std::set<Collective> collectives_of(const TuneOptions& options) {
+  std::set<Collective> wanted;
+  for (const std::string& typed : options.collectives) {
+    const Collective collective = collective_typed_as(typed);
+    if (!can_be_tuned(collective))
+      throw std::runtime_error{std::string{name_of(collective)} +
+                               " cannot be tuned, since not all ranks know its size"};
+    wanted.insert(collective);
   }
-  std::vector<Collective> collectives;
-  for (std::size_t number = 0; number < collective_count; ++number) {
-    if (wanted[number] && can_be_tuned(static_cast<Collective>(number)))
-      collectives.push_back(static_cast<Collective>(number));
-  }
-  return collectives;
+  if (wanted.empty())
+    std::ranges::copy_if(all_collectives, std::inserter(wanted, wanted.end()), can_be_tuned);
+  return wanted;
 }
 
 std::vector<std::size_t> sizes_of(Collective collective, std::size_t max_bytes) {
@@ -142,7 +142,7 @@ void add_rule(Tuning& rules, TuningRule rule, std::size_t bytes) {
 void tune_in_mpi(const TuneOptions& options) {
   const auto ranks = static_cast<std::uint32_t>(size_of(MPI_COMM_WORLD));
   if (ranks == 1) throw std::runtime_error{"one rank has nothing to tune; run `mpiexec -n RANKS hnbc tune`"};
-  const std::vector<Collective> collectives = collectives_of(options);
+  const std::set<Collective> collectives = collectives_of(options);
   std::optional<Output> output;
   if (rank_in(MPI_COMM_WORLD) == 0) output.emplace(options.file);
 

@@ -41,8 +41,7 @@ class CallCompiler {
     if (description_.reduces && (send_ || receive_)) {
       check_op(call_.op, shape_, any_buffer(), *program_);
       add_stages(shape_, any_buffer(), communicator_, *program_);
-      association_ =
-          association_for(shape_, any_buffer(), shape_.reproducible || core_.settings.reproducible);
+      op_traits_ = traits_of(shape_, any_buffer(), core_.settings);
     }
     bind();
     return cached;
@@ -138,8 +137,8 @@ class CallCompiler {
     const Fusion fusion = fusion_for(core_, *program_);
     Situation situation = situation_of(core_, communicator_, shape_, fusion);
     situation.bytes = agreed_bytes();
-    situation.association = association_;
-    situation.costly_op = converts(*program_);
+    situation.association = op_traits_.association;
+    situation.costly_op = op_traits_.costly;
     const Algorithm& algorithm = algorithm_for(core_, situation);
     program_->signature = {number_of(algorithm), shape_.op, Element::opaque};
     if (!send_ && !receive_) {
@@ -185,7 +184,7 @@ class CallCompiler {
   const ProgramPtr program_ = make_program(core_.pool);
   std::optional<Checked> send_;
   std::optional<Checked> receive_;
-  Association association_ = Association::any;
+  OpTraits op_traits_;
 };
 
 }  // namespace

@@ -73,9 +73,9 @@ class ScheduleCompiler {
 
   [[nodiscard]] Premises premises() const {
     Situation situation = situation_of(core_, communicator_, shape_, fusion_for(core_, *program_));
-    if (has_op())
-      situation.association =
-          association_for(shape_, item_, shape_.reproducible || core_.settings.reproducible);
+    const OpTraits traits = has_op() ? traits_of(shape_, item_, core_.settings) : OpTraits{};
+    situation.association = traits.association;
+    situation.costly_op = traits.costly;
     const auto as_for_any_call = [this](const Situation& inner) -> const Algorithm& {
       return algorithm_for(core_, inner);
     };

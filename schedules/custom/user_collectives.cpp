@@ -154,6 +154,7 @@ class InnerCall {
       situation.commutative = true;
       situation.long_elements = false;
       situation.association = Association::any;
+      situation.costly_op = false;
     }
     if (via_.group) situation.hierarchy = hierarchy_among(*situation.hierarchy, members_);
     situation.one_node = situation.hierarchy->nodes() == 1;

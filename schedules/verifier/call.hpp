@@ -15,8 +15,8 @@ struct Call {
   Rank root{};
   bool in_place = false;  ///< on every rank that may say so
   std::uint32_t first_group = 0;
-  std::vector<std::shared_ptr<const Neighbourhood>>
-      neighbourhoods{};      ///< by rank, if the collective has them
+  /// By rank, if the collective has them.
+  std::vector<std::shared_ptr<const Neighbourhood>> neighbourhoods{};
   HierarchyPtr hierarchy{};  ///< if the algorithm uses one
   bool commutative = true;
 
@@ -32,24 +32,6 @@ struct Call {
     return group_of(rank < first_group ? first_group : 0);
   }
 };
-
-constexpr bool has_root(Collective collective) {
-  using enum Collective;
-  return collective == bcast || collective == reduce || (collective >= gather && collective <= scatterv);
-}
-
-constexpr bool has_neighbours(Collective collective) { return collective >= Collective::neighbor_allgather; }
-
-constexpr bool works_across_groups(Collective collective) {
-  return collective != Collective::scan && collective != Collective::exscan && !has_neighbours(collective);
-}
-
-/// Whether a Situation of this collective says how long its data is.
-constexpr bool all_know_bytes(Collective collective, bool inter) {
-  using enum Collective;
-  if (inter) return collective == bcast || collective == reduce || collective == allreduce;
-  return collective != barrier && collective != gatherv && collective != scatterv && collective < alltoallv;
-}
 
 /// Whether the rank only stands by, as the root's own group does on an intercommunicator.
 inline bool is_bystander(Collective collective, const Call& call, std::uint32_t rank) {

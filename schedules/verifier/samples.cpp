@@ -11,8 +11,6 @@ namespace hnbc::detail {
 inline namespace verifier {
 namespace {
 
-using enum Collective;
-
 /// All numbers from `first` up to `end` if they are few, or else both ends and one between.
 std::vector<std::uint32_t> sample(std::uint32_t first, std::uint32_t end) {
   if (end > 9) return {first, end / 3, end - 1};
@@ -86,7 +84,7 @@ std::vector<Call> calls_for(const Algorithm& algorithm, std::uint32_t ranks, std
   for (const std::uint32_t root : has_root(collective) ? sample(0, ranks) : std::vector{0U}) {
     if (algorithm.scope != Scope::inter) {
       calls.push_back({ranks, Rank{root}});
-      if (collective != barrier && collective != bcast) calls.push_back({ranks, Rank{root}, true});
+      if (works_in_place(collective)) calls.push_back({ranks, Rank{root}, true});
     }
     if (algorithm.scope == Scope::intra) continue;
     for (const std::uint32_t first_group : ranks > 17 ? std::vector{ranks / 3} : sample(1, ranks))

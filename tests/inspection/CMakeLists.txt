@@ -7,7 +7,7 @@ target_include_directories(inspection_test PRIVATE ${PROJECT_SOURCE_DIR})
 add_test(NAME inspection COMMAND inspection_test)
 set_tests_properties(inspection PROPERTIES TIMEOUT 300)
 
-set(cases explain settings engine refusals verify manual)
+set(cases explain arithmetic settings engine refusals verify manual)
 find_program(graphviz dot NO_CACHE)
 find_program(xmllint xmllint NO_CACHE)
 if(graphviz AND xmllint)

@@ -30,8 +30,7 @@ std::size_t occurrences(const std::string& text, const std::string& part) {
 }
 
 TEST(Inspection, KnowsOfEachCollectiveWhatTheEngineDoes) {
-  for (std::size_t number = 0; number < collective_count; ++number) {
-    const auto collective = static_cast<Collective>(number);
+  for (const Collective collective : all_collectives) {
     const Description& description = description_of(collective);
     SCOPED_TRACE(name_of(collective));
     EXPECT_EQ(all_know_bytes(collective, false), description.agreed != Agreed::nothing);
@@ -40,6 +39,9 @@ TEST(Inspection, KnowsOfEachCollectiveWhatTheEngineDoes) {
     EXPECT_EQ(has_root(collective), description.rooted);
     EXPECT_EQ(is_reduction(collective), description.reduces);
     EXPECT_EQ(has_neighbours(collective), description.on_neighbours());
+    EXPECT_EQ(works_across_groups(collective), description.between_groups && !description.on_neighbours());
+    EXPECT_EQ(works_in_place(collective),
+              description.in_place != InPlaceAs::neither && description.send.holders != Holders::nobody);
   }
 }
 

@@ -15,10 +15,6 @@
 namespace hnbc::detail {
 namespace {
 
-bool is_scan(Collective collective) {
-  return collective == Collective::scan || collective == Collective::exscan;
-}
-
 /// The fixed tree as the manual describes it.
 std::string documented_tree(const Fold& fold) {
   std::vector<std::string> results;
@@ -109,7 +105,7 @@ std::set<const Algorithm*> reproducible_choices(Situation situation) {
 }
 
 TEST(Reproducible, GivesOneAssociationWhateverTheHierarchyTheLengthAndTheSettings) {
-  for (const Collective collective : all_collectives()) {
+  for (const Collective collective : all_collectives) {
     if (!is_reduction(collective)) continue;
     for (const std::uint32_t ranks : {2, 3, 5, 8, 9, 13, 24, 33, 67}) {
       std::set<std::pair<const Algorithm*, HierarchyPtr>> choices;

@@ -126,7 +126,7 @@ TEST(Builder, EdgesAndTimeGrowLinearlyWithTheRanks) {
   constexpr std::uint32_t ranks = 1 << 14;
   const HierarchyPtr cluster = even_hierarchy(ranks, {32});
   for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.collective >= Collective::neighbor_allgather) continue;
+    if (has_neighbours(algorithm.collective)) continue;
     const Call call{
         .ranks = ranks, .first_group = algorithm.scope == Scope::inter ? ranks / 2 : 0, .hierarchy = cluster};
     const PlanPtr plan = compile(problem_of(algorithm, call, Rank{0}, Fusion::on));

@@ -6,12 +6,6 @@
 
 namespace hnbc::detail {
 
-std::vector<Collective> all_collectives() {
-  std::vector<Collective> all;
-  for (std::size_t i = 0; i < collective_count; ++i) all.push_back(static_cast<Collective>(i));
-  return all;
-}
-
 std::vector<Situation> situations_for(const std::vector<std::uint32_t>& rank_counts) {
   std::vector<std::size_t> sizes{std::numeric_limits<std::size_t>::max(), 0};
   for (std::size_t bytes = 1; bytes != 0; bytes *= 2) sizes.push_back(bytes);
@@ -27,7 +21,7 @@ std::vector<Situation> situations_for(const std::vector<std::uint32_t>& rank_cou
     const auto on_several =
         too_many ? no_hierarchy
                  : std::vector{even_hierarchy(ranks, {1}), even_hierarchy(ranks, {ranks < 64 ? 2U : 32U})};
-    for (const Collective collective : all_collectives()) {
+    for (const Collective collective : all_collectives) {
       for (unsigned flags = 0; flags < 16; ++flags) {
         Situation s{collective,       ranks,           0, (flags & 1) != 0, (flags & 2) != 0,
                     (flags & 4) != 0, (flags & 8) != 0};

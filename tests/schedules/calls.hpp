@@ -9,8 +9,6 @@
 
 namespace hnbc::detail {
 
-std::vector<Collective> all_collectives();
-
 /// Every situation that MPI allows with these numbers of ranks, for each power of two of bytes, none and the
 /// most.
 std::vector<Situation> situations_for(const std::vector<std::uint32_t>& rank_counts);

@@ -21,9 +21,7 @@ constexpr Region out(std::uint32_t first = 0, std::uint32_t count = 1) {
 }
 
 inline const Algorithm& named(Collective collective, std::string_view name) {
-  for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.collective == collective && algorithm.name == name) return algorithm;
-  }
+  if (const Algorithm* algorithm = find_named(algorithms_of(collective), name)) return *algorithm;
   throw std::invalid_argument{"no such algorithm"};
 }
 

@@ -75,7 +75,7 @@ TEST(Hierarchy, EveryAlgorithmIsVerifiedOnRandomOnes) {
     for (const Algorithm& algorithm : algorithms()) {
       if (algorithm.domains == Domains::none) continue;
       call.root = static_cast<Rank>(random() % ranks);
-      call.in_place = algorithm.collective >= Collective::reduce && random() % 2 == 0;
+      call.in_place = works_in_place(algorithm.collective) && random() % 2 == 0;
       call.commutative =
           !is_reduction(algorithm.collective) || algorithm.needs != Needs::any_op || random() % 2 == 0;
       const Model model{.cells_per_piece = ranks < 12 ? 3 * ranks : 2};

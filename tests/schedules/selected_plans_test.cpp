@@ -50,7 +50,7 @@ std::vector<std::pair<Plan, Buffers>> plans_and_buffers(const Algorithm& algorit
 /// Where data must rest in memory although the rank has no buffer for it.
 bool cannot_do_without_scratch(Collective collective, const Call& call) {
   if (call.in_place) return collective == exscan || collective == reduce_scatter;
-  return call.is_inter() && (collective == reduce_scatter || collective == reduce_scatter_block);
+  return call.is_inter() && is_reduce_scatter(collective);
 }
 
 TEST(Scratch, IsNoneForLongDataAndElseWithinTheRanksOwnBuffersAndAFewMiB) {
@@ -146,7 +146,7 @@ TEST(LongMovesOnOneNode, GoStraightFromOneUserBufferToAnother) {
       ASSERT_EQ(select(situation, "").name, "direct") << name_of(situation.collective);
     }
   }
-  for (const Collective collective : all_collectives()) {
+  for (const Collective collective : all_collectives) {
     if (collective == barrier || is_reduction(collective)) continue;
     const Algorithm& direct = named(collective, "direct");
     for (const Call& call : calls_for(direct, 5)) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <memory>
+#include <sstream>
 #include <stdexcept>
 
 #include "support/engine_fixture.hpp"
@@ -250,6 +251,27 @@ TEST_P(Schedules, RanksThatDisagreeFailAndOverrunNothing) {
                   : b.reduce_scatter(b.input(), mine, {.algorithm = "direct"});
   };
   expect_mismatch({"calls", unlike_calls}, 3 * ranks);
+}
+
+// Only rank 0 sees the report and names its algorithm, so the ranks disagree unless the others choose that
+// too.
+TEST(ScheduleChoice, IsThatOfAPlainCallOn16BitFloats) {
+  std::vector<bf16> data(32 << 10);
+  std::istringstream report{stderr_of([&] {
+    const Variable reporting{"HNBC_REPORT", "1"};
+    const Engine engine = make_engine();
+    iallreduce(in_place, data, std::plus{}, MPI_COMM_WORLD).wait();
+  })};
+  std::string algorithm;
+  for (std::string word; algorithm.empty() && report >> word;) {
+    if (word == "allreduce") report >> algorithm;
+  }
+  EXPECT_EQ(algorithm.empty(), rank_in(MPI_COMM_WORLD) != 0);
+
+  const Engine engine = make_engine();
+  const Schedule sum{"sum",
+                     [&](Builder& b) { b.allreduce(b.input(), b.output(), {.algorithm = algorithm}); }};
+  EXPECT_NO_THROW(irun(sum, in_place, data, std::plus{}, MPI_COMM_WORLD).wait());
 }
 
 TEST(ScheduleReport, HasARowForEachName) {
