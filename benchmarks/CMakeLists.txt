@@ -6,9 +6,9 @@ target_link_libraries(hnbc_cases PUBLIC hnbc::hnbc)
 add_subdirectory(peers)
 
 add_executable(hnbc_bench
-  allocator.cpp allreduce.cpp arithmetic.cpp collectives.cpp diagnosis.cpp drop_in.cpp embedding.cpp engine.cpp examples.cpp harness.cpp
-  overlap.cpp schedules.cpp situations.cpp)
-target_include_directories(hnbc_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+  allocator.cpp arithmetic.cpp collectives.cpp diagnosis.cpp drop_in.cpp embedding.cpp engine.cpp examples.cpp harness.cpp
+  late_peers.cpp overlap.cpp schedules.cpp)
+target_include_directories(hnbc_bench PRIVATE ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/tests)
 hnbc_configure(hnbc_bench)
 target_link_libraries(hnbc_bench PRIVATE hnbc_cases benchmark::benchmark ${CMAKE_DL_LIBS})
 # drop_in.cpp stands before a function of Open MPI's.
@@ -17,7 +17,7 @@ set_target_properties(hnbc_bench PROPERTIES ENABLE_EXPORTS ON)
 if(HNBC_CUDA)
   target_sources(hnbc_bench PRIVATE gpu.cpp ../tests/gpu/cuda.cpp)
   target_compile_definitions(hnbc_bench PRIVATE BENCH_CUDA)
-  target_include_directories(hnbc_bench PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/tests)
+  target_include_directories(hnbc_bench PRIVATE ${PROJECT_SOURCE_DIR})
   target_include_directories(hnbc_bench SYSTEM PRIVATE ${HNBC_CUDA_INCLUDE})
 endif()
 

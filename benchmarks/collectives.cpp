@@ -1,4 +1,5 @@
-// Every collective on doubles through the C++ interface, in each of its forms, beside the MPI library's.
+// The ten headline collectives, in what scripts/race cannot show: across hosts, and the memory that they
+// take.
 
 #include <mpi.h>
 
@@ -9,8 +10,6 @@
 
 namespace hnbc::bench {
 namespace {
-
-enum class Setting { plain, in_place, persistent, inter, across_hosts };
 
 /// A copy of MPI_COMM_WORLD on which Open MPI prefers one of its components. It is left to MPI_Finalize.
 MPI_Comm preferring(const char* component) {
@@ -33,64 +32,45 @@ MPI_Comm adapt() {
   return comm;
 }
 
-bool adapt_has(std::string_view collective) { return collective == "bcast" || collective == "reduce"; }
-
-std::vector<Contender> contenders_for(Case& c, Setting setting) {
-  const Form form = setting == Setting::persistent ? Form::persistent : Form::nonblocking;
-  std::vector<Contender> all{{"hnbc", native_call(c, form)}, {"mpi", [&c, form] { c.run(form); }}};
-  if (setting == Setting::across_hosts) {
-    all.push_back({"han_blocking", [&c] { c.row.call(c, Form::blocking, han(), nullptr); }});
-    if (adapt_has(c.row.name)) {
-      all.push_back({"adapt", [&c] {
-                       start_and_wait([&c](MPI_Request* request) {
-                         c.row.call(c, Form::nonblocking, adapt(), request);
-                       });
-                     }});
-    }
-  } else if (setting != Setting::persistent) {
-    all.push_back({"mpi_blocking", [&c] { c.run(Form::blocking); }});
-  }
-  return all;
+Job on_hnbc(const std::shared_ptr<Case>& c) {
+  return {.contenders = {{"hnbc", native_call(*c, Form::nonblocking)}},
+          .prepare = [c](int call) { c->prepare(call); },
+          .check = [c](int call) { return c->is_right(call); }};
 }
 
-Job job_for(const Row& row, Setting setting, std::size_t bytes) {
-  const auto c = std::make_shared<Case>(
-      row,
-      Shape{.bytes = bytes, .in_place = setting == Setting::in_place, .inter = setting == Setting::inter});
-  Job job{.contenders = contenders_for(*c, setting),
-          .calls_per_round = calls_for(bytes * static_cast<std::size_t>(world_size() / 2))};
-  if (setting == Setting::across_hosts) job.calls_per_round = (job.calls_per_round + 2) / 3;
-  job.prepare = [c](int call) { c->prepare(call); };
-  job.check = [c](int call) { return c->is_right(call); };
+Job across_hosts(const Row& row, std::size_t bytes) {
+  const auto shared = std::make_shared<Case>(row, Shape{.bytes = bytes});
+  Case& c = *shared;
+  Job job = on_hnbc(shared);
+  job.calls_per_round = (calls_for(bytes * static_cast<std::size_t>(world_size() / 2)) + 2) / 3;
+  job.contenders.push_back({"mpi", [&c] { c.run(Form::nonblocking); }});
+  job.contenders.push_back({"han_blocking", [&c] { c.row.call(c, Form::blocking, han(), nullptr); }});
+  if (row.name == "bcast" || row.name == "reduce") {
+    const auto start = [&c](MPI_Request* request) { c.row.call(c, Form::nonblocking, adapt(), request); };
+    job.contenders.push_back({"adapt", [start] { start_and_wait(start); }});
+  }
   return job;
 }
 
-void add_sizes(const std::string& family, const Row& row, Setting setting) {
-  for (const std::size_t bytes : {8, 1 << 10, 8 << 10, 64 << 10, 1 << 20, 16 << 20}) {
-    add_race(family, std::string{row.name} + "/" + std::to_string(bytes),
-             [&row, setting, bytes] { return job_for(row, setting, bytes); });
-    if (row.name == "barrier") break;
-  }
+std::string cell_name(const Row& row, std::size_t bytes) {
+  return std::string{row.name} + "/" + std::to_string(bytes);
 }
 
 }  // namespace
 
 void add_collective_races() {
   for (const Row& row : rows()) {
-    add_sizes((row.traits & headline) != 0  ? "ten"
-              : (row.traits & on_ring) != 0 ? "neighbours"
-                                            : "others",
-              row, Setting::plain);
-    if ((row.traits & headline) != 0 && spans_hosts()) add_sizes("hosts", row, Setting::across_hosts);
-    if ((row.traits & has_in_place) != 0) add_sizes("in_place", row, Setting::in_place);
-    if ((row.traits & headline) != 0) add_sizes("persistent", row, Setting::persistent);
-    if ((row.traits & has_inter) != 0 && world_size() % 2 == 0) add_sizes("inter", row, Setting::inter);
+    if ((row.traits & headline) == 0 || !spans_hosts()) continue;
+    for (const std::size_t bytes : {8, 1 << 10, 8 << 10, 64 << 10, 1 << 20, 16 << 20}) {
+      add_race("hosts", cell_name(row, bytes), [&row, bytes] { return across_hosts(row, bytes); });
+      if (row.name == "barrier") break;
+    }
   }
   for (const Row& row : rows()) {
     if ((row.traits & headline) == 0 || row.name == "barrier") continue;
     for (const std::size_t bytes : {16 << 20, 160 << 20}) {
-      add_peak_memory(std::string{row.name} + "/" + std::to_string(bytes),
-                      [&row, bytes] { return job_for(row, Setting::plain, bytes); });
+      add_peak_memory(cell_name(row, bytes),
+                      [&row, bytes] { return on_hnbc(std::make_shared<Case>(row, Shape{.bytes = bytes})); });
     }
   }
 }

@@ -24,11 +24,10 @@ Job diagnosed_sums(std::size_t bytes, int calls) {
   const auto data = std::make_shared<Diagnosed>(Diagnosed{zeros, zeros, {}});
   Job job = sum_job({data, &data->in}, data->out);
   const auto add = [&](const char* name, const Engine& engine) {
-    job.contenders.push_back(
-        {name, [&sums = *data, &engine, calls] {
-           for (int call = 0; call < calls; ++call)
-             iallreduce(sums.in, sums.out, std::plus{}, MPI_COMM_WORLD, {.engine = &engine}).wait();
-         }});
+    const auto sum = [&sums = *data, &engine] {
+      iallreduce(sums.in, sums.out, std::plus{}, MPI_COMM_WORLD, {.engine = &engine}).wait();
+    };
+    job.contenders.push_back({name, repeated(calls, sum)});
   };
   const auto add_with = [&](const char* name, const char* variable, const char* value) {
     setenv(variable, value, 1);

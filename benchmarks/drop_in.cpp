@@ -29,13 +29,6 @@ void keep_only(Hook kept) {
   if (kept != nullptr) add(kept);
 }
 
-template <class Call>
-Contender repeated(const char* name, Call call) {
-  return {name, [call] {
-            for (int done = 0; done < calls; ++done) call();
-          }};
-}
-
 enum class Way { blocking, nonblocking, persistent };
 
 Job overhead(Way way, MPI_Comm comm) {
@@ -49,19 +42,21 @@ Job overhead(Way way, MPI_Comm comm) {
   const auto s = std::make_shared<State>();
   s->persistent = allreduce_init(s->in, s->out, std::plus{}, comm);
   PERSISTENT(Allreduce)(&s->in, &s->out, 1, MPI_DOUBLE, MPI_SUM, comm, MPI_INFO_NULL, &s->handle);
-  const Contender once = repeated("hnbc", [s, comm] { iallreduce(s->in, s->out, std::plus{}, comm).wait(); });
+  const auto pair = [](auto through_cpp, auto through_drop_in) {
+    return Job{{{"hnbc", repeated(calls, through_cpp)}, {"drop_in", repeated(calls, through_drop_in)}}};
+  };
+  const auto once = [s, comm] { iallreduce(s->in, s->out, std::plus{}, comm).wait(); };
   if (way == Way::blocking)
-    return {{once, repeated("drop_in",
-                            [s, comm] { MPI_Allreduce(&s->in, &s->out, 1, MPI_DOUBLE, MPI_SUM, comm); })}};
+    return pair(once, [s, comm] { MPI_Allreduce(&s->in, &s->out, 1, MPI_DOUBLE, MPI_SUM, comm); });
   if (way == Way::nonblocking) {
-    return {{once, repeated("drop_in", [s, comm] {
-               start_and_wait([&](MPI_Request* request) {
-                 MPI_Iallreduce(&s->in, &s->out, 1, MPI_DOUBLE, MPI_SUM, comm, request);
-               });
-             })}};
+    return pair(once, [s, comm] {
+      start_and_wait([&](MPI_Request* request) {
+        MPI_Iallreduce(&s->in, &s->out, 1, MPI_DOUBLE, MPI_SUM, comm, request);
+      });
+    });
   }
-  return {{repeated("hnbc", [s] { s->persistent.start(), s->persistent.wait(); }),
-           repeated("drop_in", [s] { MPI_Start(&s->handle), MPI_Wait(&s->handle, MPI_STATUS_IGNORE); })}};
+  return pair([s] { s->persistent.start(), s->persistent.wait(); },
+              [s] { MPI_Start(&s->handle), MPI_Wait(&s->handle, MPI_STATUS_IGNORE); });
 }
 
 /// Half a round trip of 8 bytes between ranks 0 and 1.

@@ -1,26 +1,16 @@
-// What callbacks, coroutines and keys add to a collective, and whether a short one waits for a long one.
+// What each way of ending a collective costs, and whether a short one waits for a long one.
 
 #include <benchmark/benchmark.h>
 
-#include <coroutine>
 #include <hnbc/hnbc.hpp>
 
 #include "harness.hpp"
+#include "support/eager.hpp"
 
 namespace hnbc::bench {
 namespace {
 
 constexpr int batch = 1000;
-
-struct Eager {
-  struct promise_type {  // NOLINT(readability-identifier-naming)
-    static Eager get_return_object() { return {}; }
-    static std::suspend_never initial_suspend() { return {}; }
-    static std::suspend_never final_suspend() noexcept { return {}; }
-    static void return_void() {}
-    static void unhandled_exception() { std::terminate(); }
-  };
-};
 
 /// Batches of 8-byte allreduces, each after the one before.
 Job endings_job(MPI_Comm comm) {
@@ -28,10 +18,14 @@ Job endings_job(MPI_Comm comm) {
   const auto start = [sums, comm](Key key = {}) {
     return iallreduce((*sums)[0], (*sums)[1], std::plus{}, comm, {.key = key});
   };
-  const auto repeat = [](auto step) {
-    return [step] {
-      for (int turn = 0; turn < batch; ++turn) step();
-    };
+  const auto persistent =
+      std::make_shared<PersistentRequest>(allreduce_init((*sums)[0], (*sums)[1], std::plus{}, comm));
+  const auto test_loop = [start] {
+    for (Request request = start(); !request.test();) {
+    }
+  };
+  const auto as_mpi_request = [start] {
+    start_and_wait([&](MPI_Request* request) { *request = start().to_mpi(); });
   };
   const auto call_back = [start] {
     bool ended = false;
@@ -39,17 +33,21 @@ Job endings_job(MPI_Comm comm) {
     for (Engine& engine = world_engine(); !ended;) engine.poll();
   };
   const auto await = [start] {
-    const auto body = [&]() -> Eager {
+    const auto body = [&]() -> test::Eager {
       for (int turn = 0; turn < batch; ++turn) co_await start();
     };
     body();
     for (Engine& engine = world_engine(); engine.poll().pending;) {
     }
   };
-  return {.contenders = {{"wait", repeat([start] { start().wait(); })},
-                         {"callback", repeat(call_back)},
+  return {.contenders = {{"wait", repeated(batch, [start] { start().wait(); })},
+                         {"persistent",
+                          repeated(batch, [persistent] { persistent->start(), persistent->wait(); })},
+                         {"test_loop", repeated(batch, test_loop)},
+                         {"to_mpi", repeated(batch, as_mpi_request)},
+                         {"callback", repeated(batch, call_back)},
                          {"co_await", await},
-                         {"key", repeat([start] { start(7).wait(); })}},
+                         {"key", repeated(batch, [start] { start(7).wait(); })}},
           .calls_per_round = 20};
 }
 

@@ -83,7 +83,6 @@ void add_peak_memory(const std::string& cell, std::function<Job()> make_job) {
     engine.reset();
     engine.emplace(MPI_COMM_WORLD);
     Job job = make();
-    job.contenders.resize(1);
     job.calls_per_round = 1;
     Race race{std::move(job)};
     std::ofstream{"/proc/self/clear_refs"} << 5;  // resets the peak
@@ -154,11 +153,10 @@ int main(int argc, char** argv) {
 #endif
   } else {
     bench::add_allocator_races();
-    bench::add_allreduce_races();
     bench::add_arithmetic_races();
     bench::add_collective_races();
     bench::add_schedule_races();
-    bench::add_situation_races();
+    bench::add_late_peer_races();
     bench::add_diagnosis_races();
     bench::add_engine_races();
     bench::add_embedding_races();

@@ -82,8 +82,7 @@ Job sharded_step(std::size_t bytes) {
 
 constexpr int starts_per_run = 100;
 
-/// The same 8-byte allreduce as a schedule and as itself. Many in a row make a difference of nanoseconds
-/// show.
+/// The same 8-byte allreduce as a schedule and as itself.
 Job schedule_starts() {
   struct Buffers {
     std::vector<double> in = std::vector<double>(1);
@@ -94,17 +93,14 @@ Job schedule_starts() {
   };
   const auto data = std::make_shared<Buffers>();
   Buffers& v = *data;
-  const auto repeated = [](auto once) {
-    return [once] {
-      for (int start = 0; start < starts_per_run; ++start) once();
-    };
-  };
   Job job = sum_job({data, &v.in}, v.out);
   job.contenders = {
-      {"hnbc", repeated([&v] { irun(v.schedule, v.in, v.out, std::plus{}, MPI_COMM_WORLD).wait(); })},
-      {"built_in", repeated([&v] { iallreduce(v.in, v.out, std::plus{}, MPI_COMM_WORLD).wait(); })},
-      {"persistent", repeated([&v] { v.custom.start(), v.custom.wait(); })},
-      {"built_in_persistent", repeated([&v] { v.built_in.start(), v.built_in.wait(); })},
+      {"hnbc",
+       repeated(starts_per_run, [&v] { irun(v.schedule, v.in, v.out, std::plus{}, MPI_COMM_WORLD).wait(); })},
+      {"built_in",
+       repeated(starts_per_run, [&v] { iallreduce(v.in, v.out, std::plus{}, MPI_COMM_WORLD).wait(); })},
+      {"persistent", repeated(starts_per_run, [&v] { v.custom.start(), v.custom.wait(); })},
+      {"built_in_persistent", repeated(starts_per_run, [&v] { v.built_in.start(), v.built_in.wait(); })},
   };
   return job;
 }

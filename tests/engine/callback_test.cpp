@@ -7,6 +7,7 @@
 #include <functional>
 #include <stdexcept>
 
+#include "support/eager.hpp"
 #include "support/engine_fixture.hpp"
 
 namespace hnbc::test {
@@ -24,17 +25,6 @@ constexpr bool can_be_owned = requires(C&& container) {
   owned(std::forward<C>(container));
 };
 static_assert(can_be_owned<Words> && !can_be_owned<Words&> && !can_be_owned<std::span<Word>>);
-
-/// A coroutine that starts at once and frees itself.
-struct Eager {
-  struct promise_type {  // NOLINT(readability-identifier-naming)
-    static Eager get_return_object() { return {}; }
-    static std::suspend_never initial_suspend() { return {}; }
-    static std::suspend_never final_suspend() noexcept { return {}; }
-    static void return_void() {}
-    static void unhandled_exception() { std::terminate(); }
-  };
-};
 
 class Callback : public EngineTest {
  protected:
