@@ -155,30 +155,13 @@ TEST_F(DropInResults, TablesThatMpiIgnoresMayBeNull) {
   EXPECT_EQ(all, places);
 }
 
-MappedType word_at(MPI_Aint address) {
-  const int one = 1;
-  MPI_Datatype type = MPI_DATATYPE_NULL;
-  MPI_Type_create_hindexed(1, &one, &address, MPI_UINT32_T, &type);
-  return MappedType{type, {{address, sizeof(Word)}}};
-}
-
 TEST_F(DropInResults, MpiBottomIsNeitherNullNorInPlace) {
   const Words input = input_of(rank, ranks);
   Guarded output(ranks);
-  std::list<MappedType> kept;
-  std::vector<MPI_Datatype> from;
-  std::vector<MPI_Datatype> to;
-  Words expected;
-  for (int peer = 0; peer < ranks; ++peer) {
-    from.push_back(kept.emplace_back(word_at(reinterpret_cast<MPI_Aint>(&input[peer]))).handle());
-    to.push_back(kept.emplace_back(word_at(reinterpret_cast<MPI_Aint>(&output.words()[peer]))).handle());
-    expected.push_back(input_of(peer, ranks)[rank]);
-  }
-  const std::vector<int> ones(ranks, 1);
-  const std::vector<int> zeros(ranks, 0);
-  MPI_Alltoallw(MPI_BOTTOM, ones.data(), zeros.data(), from.data(), MPI_BOTTOM, ones.data(), zeros.data(),
-                to.data(), MPI_COMM_WORLD);
-  EXPECT_TRUE(same_words(output.words(), expected));
+  const WordsFromBottom w{input, output.words()};
+  MPI_Alltoallw(MPI_BOTTOM, w.ones.data(), w.zeros.data(), w.from.data(), MPI_BOTTOM, w.ones.data(),
+                w.zeros.data(), w.to.data(), MPI_COMM_WORLD);
+  for (int peer = 0; peer < ranks; ++peer) EXPECT_EQ(output.words()[peer], input_of(peer, ranks)[rank]);
 }
 
 TEST_F(DropInResults, AUsersOpSeesItemsAtTheirLowerBound) {

@@ -1,6 +1,7 @@
 #include "support/words.hpp"
 
 #include <cstring>
+#include <iterator>
 #include <map>
 
 namespace hnbc::test {
@@ -62,6 +63,22 @@ MappedType strided_words(int count, int stride) {
   for (int word = 0; word < count; ++word)
     entries.push_back({word * stride * std::ptrdiff_t{sizeof(Word)}, sizeof(Word)});
   return {type, std::move(entries)};
+}
+
+MappedType word_at(MPI_Aint displacement) {
+  const int one = 1;
+  MPI_Datatype type = MPI_DATATYPE_NULL;
+  MPI_Type_create_hindexed(1, &one, &displacement, MPI_UINT32_T, &type);
+  return {type, {{displacement, sizeof(Word)}}};
+}
+
+WordsFromBottom::WordsFromBottom(std::span<const Word> input, std::span<const Word> output)
+    : ones(input.size(), 1), zeros(input.size(), 0) {
+  const auto type_at = [this](const Word& word) {
+    return kept_.emplace_back(word_at(reinterpret_cast<MPI_Aint>(&word))).handle();
+  };
+  std::ranges::transform(input, std::back_inserter(from), type_at);
+  std::ranges::transform(output, std::back_inserter(to), type_at);
 }
 
 ComposeOp::ComposeOp(const MappedType& type)

@@ -63,6 +63,22 @@ class Guarded {
 /// `count` words, `stride` words apart.
 [[nodiscard]] MappedType strided_words(int count, int stride);
 
+/// One word, so many bytes from the address that a call is given, which may be MPI_BOTTOM.
+[[nodiscard]] MappedType word_at(MPI_Aint displacement);
+
+/// The tables of an alltoallw from MPI_BOTTOM, in which each word of `input` and of `output` is one block.
+struct WordsFromBottom {
+  WordsFromBottom(std::span<const Word> input, std::span<const Word> output);
+
+  std::vector<int> ones;
+  std::vector<int> zeros;
+  std::vector<MPI_Datatype> from;
+  std::vector<MPI_Datatype> to;
+
+ private:
+  std::vector<MappedType> kept_;
+};
+
 /// compose() as a user-made MPI_Op on one datatype made of words. It checks the arguments that it gets.
 class ComposeOp {
  public:

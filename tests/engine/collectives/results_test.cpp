@@ -236,31 +236,15 @@ TEST_P(Results, BlocksWithoutOffsetsFollowEachOther) {
 }
 
 TEST_P(Results, BlocksMayLieAtAbsoluteAddressesFromMpiBottom) {
-  const auto at = [](const Word& word) {
-    const int one = 1;
-    const auto address = reinterpret_cast<MPI_Aint>(&word);
-    MPI_Datatype type = MPI_DATATYPE_NULL;
-    MPI_Type_create_hindexed(1, &one, &address, MPI_UINT32_T, &type);
-    return MappedType{type, {{address, sizeof(Word)}}};
-  };
   const Words input = input_of(rank, ranks);
   Guarded output(ranks);
-  std::vector<MappedType> kept;
-  std::vector<MPI_Datatype> from;
-  std::vector<MPI_Datatype> to;
-  Words expected;
-  for (int peer = 0; peer < ranks; ++peer) {
-    from.push_back(kept.emplace_back(at(input[peer])).handle());
-    to.push_back(kept.emplace_back(at(output.words()[peer])).handle());
-    expected.push_back(input_of(peer, ranks)[rank]);
-  }
-  const std::vector<int> ones(ranks, 1);
-  const std::vector<int> zeros(ranks, 0);
+  const WordsFromBottom w{input, output.words()};
   void* const bottom = MPI_BOTTOM;
-  ialltoallw(blocks(bottom, ones, zeros, from), blocks(bottom, ones, zeros, to), MPI_COMM_WORLD).wait();
-  EXPECT_TRUE(same_words(output.words(), expected));
+  ialltoallw(blocks(bottom, w.ones, w.zeros, w.from), blocks(bottom, w.ones, w.zeros, w.to), MPI_COMM_WORLD)
+      .wait();
+  for (int peer = 0; peer < ranks; ++peer) EXPECT_EQ(output.words()[peer], input_of(peer, ranks)[rank]);
 
-  iallgather(buffer(bottom, 1, from[0]), buffer(bottom, ranks, to[0]), MPI_COMM_WORLD).wait();
+  iallgather(buffer(bottom, 1, w.from[0]), buffer(bottom, ranks, w.to[0]), MPI_COMM_WORLD).wait();
   for (int peer = 0; peer < ranks; ++peer) EXPECT_EQ(output.words()[peer], input_of(peer, 1)[0]);
 }
 
