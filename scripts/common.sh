@@ -130,4 +130,8 @@ configure() {
 build() { cmake --build "$@" --parallel "$cores"; }
 
 # run_tests DIRECTORY [CTEST OPTION...]
-run_tests() { ctest --test-dir "$@" --parallel "$cores" --timeout 300 --output-on-failure --no-tests=error; }
+# The tests stay on one host. Unless it is told how to send, Open MPI spends 0.2 s of each job looking for a network.
+run_tests() {
+  OMPI_MCA_pml=${OMPI_MCA_pml:-ob1} \
+    ctest --test-dir "$@" --parallel "$cores" --timeout 300 --output-on-failure --no-tests=error
+}

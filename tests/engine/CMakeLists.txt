@@ -32,12 +32,15 @@ foreach(ranks 1 2 3 4 5 8)
     # These have nothing more to show beyond four ranks, and take long there.
     hnbc_mpi_test(engine_${ranks} engine_test RANKS ${ranks} ARGS --gtest_filter=-Allocator.*_65536:Heap.*:Callback.*)
   elseif(ranks LESS_EQUAL 2 OR NOT HNBC_ON_MPICH)
-    hnbc_mpi_test(engine_${ranks} engine_test RANKS ${ranks})
+    hnbc_mpi_test(engine_${ranks} engine_test RANKS ${ranks} ARGS --gtest_filter=-LongWait.*)
   else()
     hnbc_mpi_test(engine_${ranks} engine_test RANKS ${ranks}
       ARGS --gtest_filter=Property.OneBatch*:Progress.AFinishedRankOwesNothing/0011_64)
   endif()
 endforeach()
+# Both ranks sleep for most of its five seconds, so another test may run beside it.
+hnbc_mpi_test(engine_long_wait engine_test RANKS 2 ARGS --gtest_filter=LongWait.*)
+set_tests_properties(engine_long_wait PROPERTIES PROCESSORS 1)
 hnbc_mpi_test(engine_memory_2 engine_memory_test RANKS 2)
 hnbc_mpi_test(engine_threads_2 engine_threads_test RANKS 2 ENV TEST_THREADS=1)
 hnbc_mpi_test(engine_finalize_2 engine_finalize_test RANKS 2)
@@ -52,8 +55,7 @@ endif()
 add_test(NAME engine_killed_rank COMMAND ${CMAKE_COMMAND}
   "-DJOB=${MPIEXEC_EXECUTABLE};${MPIEXEC_NUMPROC_FLAG};2;$<TARGET_FILE:engine_killed_rank>"
   -P ${CMAKE_CURRENT_SOURCE_DIR}/killed_rank.cmake)
-get_test_property(engine_2 ENVIRONMENT mpi_environment)
-set_tests_properties(engine_killed_rank PROPERTIES TIMEOUT 120 PROCESSORS 2 ENVIRONMENT "${mpi_environment}")
+set_tests_properties(engine_killed_rank PROPERTIES TIMEOUT 120 PROCESSORS 2 ENVIRONMENT "${hnbc_mpi_env}")
 
 add_test(NAME engine_symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:hnbc>
   -P ${CMAKE_CURRENT_SOURCE_DIR}/symbols.cmake)

@@ -6,6 +6,8 @@ if(CMAKE_CXX_FLAGS MATCHES "-fsanitize")
   set(stride TEST_STRIDE=5)
 endif()
 hnbc_mpi_test(faults faults_test RANKS 1 ENV ${stride})
+# The longest test on one core starts first, so that the other cores have work until it ends.
+set_tests_properties(faults PROPERTIES COST 60)
 
 # The MPI library must do without what these take away, which is done here for Open MPI only.
 if(NOT HNBC_ON_MPICH)
