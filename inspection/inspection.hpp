@@ -81,7 +81,7 @@ inline constexpr std::uint32_t most_draws = 1000;
 inline constexpr std::uint32_t most_fragments = 64;
 
 struct Sweep {
-  std::vector<const detail::Algorithm*> algorithms{};
+  detail::Algorithms algorithms{};
   std::vector<std::string> ranks{"1-17", "32"};  ///< numbers, and ranges of them
   std::optional<std::uint32_t> nodes{};          ///< in the place of random hierarchies
   std::uint32_t draws = 1;                       ///< of random hierarchies and graphs

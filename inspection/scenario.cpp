@@ -34,7 +34,7 @@ std::size_t unit_of(const Question& question) {
   return unit;
 }
 
-Grid grid_of(const Question& question) {
+CartesianGrid grid_of(const Question& question) {
   const std::uint32_t ranks = question.cluster.ranks;
   if (question.grid.empty()) return {{ranks}, question.periodic};
   check_range("the number of dimensions in --grid", question.grid.size(), 1, most_dimensions);

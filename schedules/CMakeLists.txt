@@ -1,7 +1,8 @@
 hnbc_layer(schedules
   SOURCES algorithm.cpp arguments.cpp builder.cpp collectives.cpp fusion.cpp group.cpp hazards.cpp hierarchy.cpp
           lowering.cpp plan_cache.cpp problem.cpp selection.cpp
-          custom/grid.cpp custom/recipe.cpp custom/recorder.cpp custom/user_builder.cpp custom/user_collectives.cpp
+          custom/built_in.cpp custom/grid.cpp custom/recipe.cpp custom/recorder.cpp custom/user_builder.cpp
+          custom/user_collectives.cpp
   USES Boost::headers)
 
 # The verifier is a library of its own, so that programs which only run plans do not carry it. Its names are
@@ -13,7 +14,7 @@ hnbc_configure(hnbc_verifier)
 target_link_libraries(hnbc_verifier PUBLIC hnbc_schedules)
 
 # hnbc::verify(), which brings the verifier into the shared library.
-add_library(hnbc_public_verifier OBJECT custom/verify_script.cpp)
+add_library(hnbc_public_verifier OBJECT custom/dues.cpp custom/pairings.cpp custom/verify_script.cpp)
 hnbc_configure(hnbc_public_verifier)
 target_link_libraries(hnbc_public_verifier PUBLIC hnbc_verifier)
 set_target_properties(hnbc_verifier hnbc_public_verifier PROPERTIES

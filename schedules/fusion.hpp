@@ -12,8 +12,8 @@ namespace hnbc::detail {
 struct Draft {
   struct Operand {
     Region region;
-    std::optional<Endpoint>
-        message;  ///< if set, the data comes from there and `region` gives only its blocks
+    /// If set, the data comes from there, and `region` gives only its blocks.
+    std::optional<Endpoint> message;
   };
 
   std::vector<Operand> operands;

@@ -46,17 +46,11 @@ JoinedPlans::JoinedPlans(std::uint32_t ranks, const std::function<Plan(Rank)>& p
 
 JoinedPlans::Work& JoinedPlans::add_work(Rank rank) {
   const auto end_of = [](const auto& list) { return static_cast<std::uint32_t>(list.size()); };
-  return work_.emplace_back(Work{rank,
-                                 {},
-                                 0,
-                                 {},
-                                 false,
-                                 false,
-                                 false,
-                                 end_of(messages),
-                                 end_of(outlets_),
-                                 end_of(waits_),
-                                 end_of(successors_)});
+  return work_.emplace_back(Work{.rank = rank,
+                                 .inlets = end_of(messages),
+                                 .outlets = end_of(outlets_),
+                                 .waits = end_of(waits_),
+                                 .successors = end_of(successors_)});
 }
 
 void JoinedPlans::add(Rank rank, const Plan& plan, Ports& ports) {

@@ -15,14 +15,14 @@ class JoinedPlans {
  public:
   struct Work {
     Rank rank;
-    Blocks blocks;
-    std::uint16_t local_sources;
-    Side shape;  ///< whose blocks those are
-    bool stores;
-    bool sends_a_collection;
-    bool result_lasts;  ///< it rests in memory that no later task overwrites
+    Blocks blocks{};
+    std::uint16_t local_sources = 0;
+    Side shape{};  ///< whose blocks those are
+    bool stores = false;
+    bool sends_a_collection = false;
+    bool result_lasts = false;  ///< it rests in memory that no later task overwrites
     // Where its items begin in the lists. They end where those of the next begin.
-    std::uint32_t inlets, outlets, edges, successors;
+    std::uint32_t inlets, outlets, waits, successors;
   };
   struct Message {
     std::uint32_t sender;
@@ -45,9 +45,15 @@ class JoinedPlans {
     return {work_[task].inlets, work_[task + 1].inlets - work_[task].inlets};
   }
   [[nodiscard]] auto outlets(std::uint32_t task) const { return items(outlets_, &Work::outlets, task); }
-  [[nodiscard]] auto waits(std::uint32_t task) const { return items(waits_, &Work::edges, task); }
+  [[nodiscard]] auto waits(std::uint32_t task) const { return items(waits_, &Work::waits, task); }
   [[nodiscard]] auto successors(std::uint32_t task) const {
     return items(successors_, &Work::successors, task);
+  }
+
+  /// Calls `visit(later)` for each task that waits for this one, and for each that it sends a message.
+  void for_each_follower(std::uint32_t task, const auto& visit) const {
+    for (const std::uint32_t later : successors(task)) visit(later);
+    for (const std::uint32_t message : outlets(task)) visit(messages[message].receiver);
   }
 
   std::vector<Pieces> splits;  ///< by rank

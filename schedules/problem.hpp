@@ -25,9 +25,9 @@ struct Problem {
   bool in_place;  ///< on this rank; no message depends on it
   Fusion fusion;
   std::uint32_t first_group = 0;  ///< how many ranks form an intercommunicator's first group; else 0
-  std::shared_ptr<const Neighbourhood>
-      neighbourhood{};       ///< for neighbourhood collectives; compared by identity
-  HierarchyPtr hierarchy{};  ///< what hierarchy_for() gives; compared by identity
+  // These two are compared by identity.
+  std::shared_ptr<const Neighbourhood> neighbourhood{};  ///< for neighbourhood collectives
+  HierarchyPtr hierarchy{};                              ///< what hierarchy_for() gives
 
   friend bool operator==(const Problem&, const Problem&) = default;
 };

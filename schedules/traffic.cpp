@@ -36,10 +36,7 @@ std::vector<std::uint32_t> in_causal_order(const JoinedPlans& plans) {
     if (--awaited[task] == 0) order.push_back(task);
   };
   // NOLINTNEXTLINE(modernize-loop-convert): it grows
-  for (std::size_t next = 0; next < order.size(); ++next) {
-    for (const std::uint32_t successor : plans.successors(order[next])) release(successor);
-    for (const std::uint32_t message : plans.outlets(order[next])) release(plans.messages[message].receiver);
-  }
+  for (std::size_t next = 0; next < order.size(); ++next) plans.for_each_follower(order[next], release);
   if (order.size() != plans.size()) throw std::logic_error{"the tasks wait for each other in a circle"};
   return order;
 }

@@ -45,9 +45,7 @@ std::vector<Result> Contest::among_own(Collective collective, const std::vector<
       result.time = result.fastest_time = play(job.of(*result.chosen), result.cell, cluster_, fabric_);
     }
   }
-  for (const Algorithm& algorithm : algorithms()) {
-    if (applies(algorithm, situation)) challenge(algorithm, results);
-  }
+  for (const Algorithm* algorithm : intra_algorithms_of(collective)) challenge(*algorithm, results);
   return results;
 }
 

@@ -72,20 +72,16 @@ void mpich_flat_bcast(Builder& b, const Group& group, Region vector) {
   doubling_allgather(b, rounds, vector, incoming);
 }
 
-Group node_of(const Seat& seat) {
-  return Group{seat.all.size(), seat.self}.slice(seat.all.positions({0, seat.node}));
-}
-
 template <Spread How>
 void mpich_bcast(Builder& b, const Seat& seat, Region /*input*/, Region vector) {
-  const Group node = node_of(seat);
+  const Group node = seat.mates();
   if (node.self() == 0) mpich_flat_bcast<How>(b, seat.leaders({}), vector);
   mpich_flat_bcast<How>(b, node, vector);
 }
 
 template <Rootless Flat>
 void mpich_reduce(Builder& b, const Seat& seat, Region input, Region output) {
-  const Group node = node_of(seat);
+  const Group node = seat.mates();
   const Region sum = b.scratch_like(input);
   Flat(b, node, input, sum);
   if (node.self() == 0) Flat(b, seat.leaders({}), sum, output);
@@ -94,7 +90,7 @@ void mpich_reduce(Builder& b, const Seat& seat, Region input, Region output) {
 /// A scan on each node, and one of the nodes' sums among their first ranks, who hand it on to the next node.
 template <Spread How>
 void mpich_scan(Builder& b, const Seat& seat, Region input, Region output) {
-  const Group node = node_of(seat);
+  const Group node = seat.mates();
   const Region prefix = b.scratch_like(input);
   doubling_scan(b, node, input, output);
   if (node.self() + 1 == node.size()) b.send(output, node[0]);

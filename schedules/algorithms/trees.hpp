@@ -16,16 +16,21 @@ inline void bcast_down(Builder& b, const Tree& tree, Region vector) {
   for (const Tree::Branch& branch : tree.branches) b.send(vector, branch.child);
 }
 
+/// For a tree that holds all ranks, and whose root is one of them.
+inline Completes completes_at_top(const Tree& tree) {
+  return tree.parent ? Completes::nothing : Completes::own_group;
+}
+
 /// Each member folds its children's results and its own input in one op, in the order of their positions.
-/// Only the root uses `output`. `has_all` says whether this rank's subtree is the whole group.
-inline void reduce_up(Builder& b, const Tree& tree, Region input, Region output, bool has_all) {
+/// Only the root uses `output`. `completes` is for this rank's op.
+inline void reduce_up(Builder& b, const Tree& tree, Region input, Region output, Completes completes) {
   if (tree.parent && tree.branches.empty()) return b.send(input, *tree.parent);
 
   const Region result = tree.parent ? b.scratch_like(input) : output;
   std::vector<Region> operands;
   for (const TreePart& part : parts_in_order(tree))
     operands.push_back(part.child ? b.recv(b.scratch_like(result), *part.child) : input);
-  b.op(std::move(operands), result, has_all ? Completes::own_group : Completes::nothing);
+  b.op(std::move(operands), result, completes);
   if (tree.parent) b.send(result, *tree.parent);
 }
 
@@ -36,8 +41,8 @@ void tree_bcast(Builder& b, const Group& group, Rank root, Region vector) {
 
 template <TreeShape Shape>
 void tree_reduce(Builder& b, const Group& group, Rank root, Region input, Region output) {
-  reduce_up(b, tree_of(Shape, group, root), input, output,
-            group.self() == group.position_of(root).value_or(0));
+  const bool has_all = group.self() == group.position_of(root).value_or(0);
+  reduce_up(b, tree_of(Shape, group, root), input, output, completes_all_of(group, has_all));
 }
 
 /// Member i begins with block i of `blocks`, and ends with those of its subtree.

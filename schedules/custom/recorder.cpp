@@ -194,8 +194,8 @@ void Recorder::splice(Schedule schedule, const std::function<Stretch(const Regio
                       std::uint32_t members, std::size_t identity) {
   boost::hash_combine(identity, identity_);
   const std::uint32_t first_round = round_;
-  std::vector<std::uint32_t> starts{
-      static_cast<std::uint32_t>(script_.lines.size())};  // by step, then the end
+  // Each step's first line, then the end.
+  std::vector<std::uint32_t> starts{static_cast<std::uint32_t>(script_.lines.size())};
   seals_ = true;
   for (Step& step : schedule.steps) {
     Line line{.step = {.kind = step.kind, .peers = std::move(step.peers), .completes = step.completes},

@@ -1,29 +1,15 @@
-// The built-in collectives as steps of a user's schedule. Each is written out by its row of the table of
-// algorithms, as for a communicator of just its members, and then moved onto the user's ranks and regions.
+// The public Builder's collectives: which regions each takes, and how they must fit together.
 
 #include <array>
-#include <boost/container_hash/hash.hpp>
-#include <memory>
 #include <string>
 
 #include "hnbc/builder.hpp"
 #include "schedules/block_lengths.hpp"
-#include "schedules/custom/recorder.hpp"
-#include "schedules/group.hpp"
-#include "schedules/problem.hpp"
+#include "schedules/custom/built_in.hpp"
 
 namespace hnbc {
 namespace detail {
 namespace {
-
-HierarchyPtr hierarchy_among(const Hierarchy& all, const Group& members) {
-  std::vector<Homes> levels(all.last_level(), Homes(members.size()));
-  for (std::uint32_t level = 0; level < levels.size(); ++level) {
-    for (std::uint32_t member = 0; member < members.size(); ++member)
-      levels[level][member] = all.domain_of(members[member], level).number;
-  }
-  return std::make_shared<const Hierarchy>(levels);
-}
 
 /// One call of a collective within a schedule.
 class InnerCall {
@@ -50,8 +36,7 @@ class InnerCall {
   /// reduce, allreduce, scan or exscan.
   void fold(Collective collective, const hnbc::Region& input, const hnbc::Region& output) {
     recorder_.require_op();
-    if (recorder_.premises.op == OpKind::average &&
-        (collective == Collective::scan || collective == Collective::exscan))
+    if (recorder_.premises.op == OpKind::average && is_scan(collective))
       throw Error{hnbc::Fault::op, "hnbc::average is not defined for a scan"};
     const Stretch from = recorder_.stretch_of(input);
     const Stretch into = is_at_root_ ? recorder_.stretch_of(output) : absent(from.count);
@@ -94,12 +79,6 @@ class InnerCall {
 
  private:
   enum class Placement : bool { apart, in_place };
-
-  /// What one side of the algorithm's call stands for.
-  struct Cut {
-    Stretch items;
-    std::optional<std::uint32_t> blocks{};  ///< none for a vector, which the algorithm cuts as it likes
-  };
 
   static Group members_of(const Recorder& recorder, const Via& via) {
     if (via.group) return {recorder.members_of(*via.group), recorder.premises.self};
@@ -145,68 +124,14 @@ class InnerCall {
           placement_of(whole, own_part(whole), part, "this rank's part"));
   }
 
-  [[nodiscard]] Situation situation_of(Collective collective, std::size_t bytes) const {
-    Situation situation = recorder_.premises.situation;
-    situation.collective = collective;
-    situation.ranks = members_.size();
-    situation.bytes = bytes;
-    if (!is_reduction(collective)) {
-      situation.commutative = true;
-      situation.long_elements = false;
-      situation.association = Association::any;
-      situation.costly_op = false;
-    }
-    if (via_.group) situation.hierarchy = hierarchy_among(*situation.hierarchy, members_);
-    situation.one_node = situation.hierarchy->nodes() == 1;
-    return situation;
-  }
-
-  [[nodiscard]] const Algorithm& algorithm_for(const Situation& situation) const {
-    if (via_.algorithm.empty()) return recorder_.premises.select(situation);
-    std::string names;
-    for (const Algorithm& algorithm : algorithms()) {
-      if (!applies(algorithm, situation)) continue;
-      if (algorithm.name == via_.algorithm) return algorithm;
-      names.append(names.empty() ? "" : ", ").append(algorithm.name);
-    }
-    throw Error{hnbc::Fault::argument, "there is no " + std::string{name_of(situation.collective)} +
-                                           " algorithm \"" + std::string{via_.algorithm} + "\"" +
-                                           (is_reduction(situation.collective) ? " for this op" : "") +
-                                           "; there are " + names};
-  }
-
-  void write(Collective collective, const std::array<Cut, 2>& sides, Placement placement) {
-    const Cut& longer = sides[1].blocks > sides[0].blocks ? sides[1] : sides[0];
-    const Situation situation = situation_of(
-        collective, longer.items.count * recorder_.premises.item_bytes / longer.blocks.value_or(1));
-    const Algorithm& algorithm = algorithm_for(situation);
-    Schedule schedule =
-        schedule_of({.algorithm = &algorithm,
-                     .self = Rank{members_.self()},
-                     .ranks = members_.size(),
-                     .root = root_,
-                     .in_place = placement == Placement::in_place,
-                     .fusion = situation.long_elements ? Fusion::off : Fusion::on,
-                     .hierarchy = hierarchy_for(algorithm, situation.hierarchy, situation.commutative)});
-    for (Step& step : schedule.steps) {
-      for (Endpoint& end : step.peers) end.peer = members_[index(end.peer)];
-    }
-
-    std::vector<BufferId> buffers{sides[0].items.buffer, sides[1].items.buffer};
-    for (std::uint32_t i = 0; i < schedule.scratch_buffers; ++i) buffers.push_back(recorder_.new_buffer());
-    const auto place = [&, split = schedule.split](const Region& region) {
-      const Cut& side = sides[index(region.shape)];
-      const BlockLengths lengths{side.blocks.value_or(split[index(region.shape)]), side.items.count, 1};
-      return Stretch{buffers[index(region.buffer)], side.items.first + lengths.between(0, region.first),
-                     lengths.between(region.first, region.end())};
-    };
-
-    std::size_t identity = number_of(algorithm);
-    boost::hash_combine(identity, longer.items.count);
-    boost::hash_combine(identity, index(root_));
-    for (std::uint32_t member = 0; member < members_.size(); ++member)
-      boost::hash_combine(identity, index(members_[member]));
-    recorder_.splice(std::move(schedule), place, members_.size(), identity);
+  void write(Collective collective, const std::array<BuiltInCall::Cut, 2>& sides, Placement placement) {
+    write_out({.collective = collective,
+               .sides = sides,
+               .in_place = placement == Placement::in_place,
+               .members = members_,
+               .root = root_,
+               .via = via_},
+              recorder_);
   }
 
   Recorder& recorder_;

@@ -3,31 +3,18 @@
 #include <algorithm>
 #include <map>
 #include <memory>
-#include <set>
 #include <string>
 #include <tuple>
 
 #include "hnbc/verify.hpp"
-#include "schedules/block_lengths.hpp"
+#include "schedules/custom/dues.hpp"
 #include "schedules/custom/grid.hpp"
+#include "schedules/custom/pairings.hpp"
 #include "schedules/lowering.hpp"
 #include "schedules/verifier/verifier.hpp"
 
 namespace hnbc::detail {
 namespace {
-
-// Marks are carried from region to region, which may multiply them. The verifier's time and memory follow.
-constexpr std::size_t most_visits = 1 << 24;
-constexpr std::size_t growth_of_marks = 8;
-constexpr std::size_t spare_marks = 1 << 20;  ///< beyond that, for all ranks together
-
-/// Items of a rank's result, and whose items from `source` on they fold.
-struct Due {
-  std::size_t first;
-  std::size_t count;
-  Blocks ranks;
-  std::size_t source = 0;
-};
 
 class ScriptVerifier {
  public:
@@ -37,7 +24,12 @@ class ScriptVerifier {
     check_scenario();
     write_scripts();
     for (std::uint32_t rank = 0; rank < ranks_; ++rank) add_rank(rank);
-    const Grid grid{refined_marks()};
+    if (!pairings_.carry(marks_, ranks_)) {
+      refuse(hnbc::Fault::count,
+             "its steps shift data by amounts that cut the buffers into too many pieces; verify it on fewer "
+             "items");
+    }
+    const Grid grid{marks_};
     const Contract contract = contract_on(grid);
     // Unfused, a task is one step, so that comes first for the exact blame.
     for (const Fusion fusion : {Fusion::off, Fusion::on}) {
@@ -52,9 +44,6 @@ class ScriptVerifier {
   }
 
  private:
-  /// The first position of one region and of another whose items go together, and their length.
-  using Pairing = std::tuple<std::size_t, std::size_t, std::size_t>;
-
   [[noreturn]] void refuse(hnbc::Fault fault, const std::string& complaint) const {
     throw Error{fault, heading_of(recipe_) + complaint};
   }
@@ -70,21 +59,10 @@ class ScriptVerifier {
       refuse(hnbc::Fault::count, "the scenario has a buffer of more than 2^63 bytes");
   }
 
-  template <class T>
-  static T at(const std::vector<T>& repeating, std::uint32_t rank) {
-    return repeating[rank % repeating.size()];
-  }
-  [[nodiscard]] Stretch output_of(std::uint32_t rank) const {
-    return {BufferId::output, 0, at(scenario_.output, rank)};
-  }
-  [[nodiscard]] Stretch data_of(std::uint32_t rank) const {
-    if (scenario_.in_place || scenario_.computes == Computes::bcast) return output_of(rank);
-    return {BufferId::input, 0, at(scenario_.input, rank)};
-  }
-
   void write_scripts() {
     std::vector<Homes> levels{Homes(ranks_)};
-    for (std::uint32_t rank = 0; rank < ranks_; ++rank) levels.front()[rank] = at(scenario_.nodes, rank);
+    for (std::uint32_t rank = 0; rank < ranks_; ++rank)
+      levels.front()[rank] = for_rank(scenario_.nodes, rank);
     const Situation situation{.collective = custom_collective,
                               .ranks = ranks_,
                               .bytes = 0,
@@ -95,9 +73,10 @@ class ScriptVerifier {
                               .association = scenario_.reproducible ? Association::fixed : Association::any};
     const auto by_default = [](const Situation& inner) -> const Algorithm& { return select(inner, {}); };
     for (std::uint32_t rank = 0; rank < ranks_; ++rank) {
-      const auto input = scenario_.in_place ? std::nullopt : std::optional{at(scenario_.input, rank)};
-      scripts_.push_back(script_of(recipe_, {Rank{rank}, situation, by_default, input, output_of(rank).count,
-                                             scenario_.item_bytes, std::nullopt, OpKind::plain}));
+      const auto input = scenario_.in_place ? std::nullopt : std::optional{for_rank(scenario_.input, rank)};
+      scripts_.push_back(
+          script_of(recipe_, {Rank{rank}, situation, by_default, input, output_of(scenario_, rank).count,
+                              scenario_.item_bytes, std::nullopt, OpKind::plain}));
       for (const Line& line : scripts_.back().lines) {
         for (const auto [peer, ordinal] : line.step.peers) {
           (line.write ? ends_[{peer, Rank{rank}, ordinal}].recv : ends_[{Rank{rank}, peer, ordinal}].send) =
@@ -127,91 +106,23 @@ class ScriptVerifier {
 
   void add_rank(std::uint32_t rank) {
     add_marks(scripts_[rank], marks_);
-    marks_.insert({data_of(rank).count, output_of(rank).count});
+    marks_.insert({data_of(scenario_, rank).count, output_of(scenario_, rank).count});
     for (const Line& line : scripts_[rank].lines) {
       const Stretch& model = line.model();
-      for (const Stretch& read : line.reads) pair(model.first, read.first, model.count);
+      for (const Stretch& read : line.reads) pairings_.add(model.first, read.first, model.count);
       for (const Endpoint& end : line.step.peers)
-        pair(model.first, other_end(Rank{rank}, line, end).model().first, model.count);
+        pairings_.add(model.first, other_end(Rank{rank}, line, end).model().first, model.count);
     }
-    for (const Due& due : dues_.emplace_back(dues_of(rank))) {
-      bool fits = due.first + due.count <= output_of(rank).count;
+    for (const Due& due : dues_.emplace_back(dues_of(scenario_, rank))) {
+      bool fits = due.first + due.count <= output_of(scenario_, rank).count;
       for (std::uint32_t from = due.ranks.first; from < due.ranks.end(); ++from)
-        fits &= due.source + due.count <= data_of(from).count;
+        fits &= due.source + due.count <= data_of(scenario_, from).count;
       if (!fits)
         refuse(hnbc::Fault::count,
                "the scenario's buffers are too short for rank " + std::to_string(rank) + "'s result");
       marks_.insert({due.first, due.first + due.count, due.source, due.source + due.count});
-      pair(due.first, due.source, due.count);
+      pairings_.add(due.first, due.source, due.count);
     }
-  }
-
-  void pair(std::size_t first, std::size_t other, std::size_t count) {
-    if (first != other) pairings_.insert({{first, other, count}, {other, first, count}});
-  }
-
-  /// One after the other.
-  [[nodiscard]] std::vector<Due> dues_of(std::uint32_t rank) const {
-    const auto root = static_cast<std::uint32_t>(scenario_.root);
-    const auto part = [this](std::size_t whole, std::uint32_t which) {
-      const BlockLengths parts{ranks_, whole, 1};
-      return std::pair{parts.between(0, which), parts.of({which, 1})};
-    };
-    const std::size_t items = data_of(rank).count;
-    const auto [own_first, own_count] =
-        part(data_of(scenario_.computes == Computes::scatter ? root : rank).count, rank);
-    const std::size_t home = scenario_.in_place ? own_first : 0;
-    std::vector<Due> dues;
-    switch (scenario_.computes) {
-      case Computes::anything:
-        break;
-      case Computes::bcast:
-        return {{0, items, {root, 1}}};
-      case Computes::reduce:
-      case Computes::allreduce:
-        if (rank == root || scenario_.computes == Computes::allreduce) return {{0, items, {0, ranks_}}};
-        break;
-      case Computes::scan:
-        return {{0, items, {0, rank + 1}}};
-      case Computes::exscan:
-        if (rank != 0) return {{0, items, {0, rank}}};
-        break;
-      case Computes::reduce_scatter:
-        return {{home, own_count, {0, ranks_}, own_first}};
-      case Computes::scatter:
-        return {{rank == root ? home : 0, own_count, {root, 1}, own_first}};
-      case Computes::gather:
-      case Computes::allgather:
-      case Computes::alltoall:
-        if (rank != root && scenario_.computes == Computes::gather) break;
-        for (std::uint32_t from = 0; from < ranks_; ++from) {
-          const auto [first, count] = part(output_of(rank).count, from);
-          const std::size_t source = scenario_.computes == Computes::alltoall ? own_first
-                                     : scenario_.in_place                     ? first
-                                                                              : 0;
-          dues.push_back({first, count, {from, 1}, source});
-        }
-    }
-    return dues;
-  }
-
-  /// The verifier walks a step's regions block by block, so all of them must be cut alike.
-  Marks refined_marks() {
-    const std::size_t most_marks = growth_of_marks * marks_.size() + spare_marks / ranks_;
-    std::size_t visits = 0;
-    for (std::size_t before = 0; std::exchange(before, marks_.size()) != marks_.size();) {
-      for (const auto& [first, other, count] : pairings_) {
-        for (auto mark = marks_.upper_bound(first); mark != marks_.end() && *mark < first + count; ++mark) {
-          marks_.insert(*mark - first + other);
-          if (++visits > most_visits || marks_.size() > most_marks) {
-            refuse(hnbc::Fault::count,
-                   "its steps shift data by amounts that cut the buffers into too many pieces; verify it on "
-                   "fewer items");
-          }
-        }
-      }
-    }
-    return marks_;
   }
 
   [[nodiscard]] Contract contract_on(const Grid& grid) const {
@@ -226,7 +137,7 @@ class ScriptVerifier {
                       .folding = scenario_.commutative ? Folding::in_any_order : Folding::in_rank_order};
     for (std::uint32_t rank = 0; rank < ranks_; ++rank) {
       // Both buffers span the grid, as scratch may; the recorder has kept the steps within their real ends.
-      const Side side = data_of(rank).buffer == BufferId::input ? Side::input : Side::output;
+      const Side side = data_of(scenario_, rank).buffer == BufferId::input ? Side::input : Side::output;
       Buffers& buffers =
           contract.buffers.emplace_back(Buffers{shape, shape, blocks_of(side, shape.blocks())});
       buffers.all_defined = true;
@@ -279,7 +190,7 @@ class ScriptVerifier {
   std::vector<Script> scripts_;                           ///< by rank
   std::vector<std::vector<Due>> dues_;                    ///< by rank
   std::map<std::tuple<Rank, Rank, Ordinal>, Ends> ends_;  ///< by sender, receiver and ordinal
-  std::set<Pairing> pairings_;
+  Pairings pairings_;
   Marks marks_;
 };
 

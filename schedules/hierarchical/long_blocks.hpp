@@ -32,7 +32,7 @@ inline void rails_allgather(Builder& b, const Seat& seat, Region input, Region o
 
 inline void rails_reduce_scatter(Builder& b, const Seat& seat, Region input, Region share) {
   for_each_block_tree(seat, [&](Rank owner, const Tree& tree) {
-    reduce_up(b, tree, input.block(index(owner)), share, !tree.parent);
+    reduce_up(b, tree, input.block(index(owner)), share, completes_at_top(tree));
   });
 }
 

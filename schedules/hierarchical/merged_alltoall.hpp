@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <utility>
 #include <vector>
 
 #include "schedules/algorithms/direct_moves.hpp"
@@ -13,13 +12,6 @@ namespace hnbc::detail {
 
 // An alltoall of short blocks with one message from each node to each other. A node's ranks take turns at
 // being its porter for another node: the one who sends and receives that message.
-
-inline Group node_mates(const Seat& seat) {
-  const Blocks node = seat.all.positions({0, seat.node});
-  std::vector<Rank> members(node.count);
-  for (std::uint32_t i = 0; i < node.count; ++i) members[i] = seat.all.rank_at(node.first + i);
-  return {std::move(members), seat.self};
-}
 
 /// The message to `node` has a row of blocks from each rank here. `row` is this rank's.
 inline void export_rows(Builder& b, const Seat& seat, const Group& mates, std::uint32_t node, Region row) {
@@ -52,7 +44,7 @@ inline void import_columns(Builder& b, const Seat& seat, const Group& mates, std
 }
 
 inline void nodes_alltoall(Builder& b, const Seat& seat, Region input, Region output) {
-  const Group mates = node_mates(seat);
+  const Group mates = seat.mates();
   const Region outgoing = line_up(b, seat.all, input);
   const Region incoming = room_to_line_up(b, seat.all, output);
   const auto part = [&](Region blocks, std::uint32_t node) {

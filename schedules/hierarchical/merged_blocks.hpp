@@ -72,7 +72,7 @@ inline void nodes_reduce_scatter(Builder& b, const Seat& seat, Region input, Reg
   for (std::uint32_t distance = 1; distance <= seat.all.nodes(); ++distance) {
     const std::uint32_t node = seat.node_numbers().ahead(distance);
     const Tree tree = whole_tree(star_tree, seat, {node}, node);
-    reduce_up(b, tree, blocks.slice({node, 1}), sums.slice({node, 1}), !tree.parent);
+    reduce_up(b, tree, blocks.slice({node, 1}), sums.slice({node, 1}), completes_at_top(tree));
   }
   const Tree tree = node_tree(seat, {seat.node});
   scatter_down(b, tree, sums.blocks);

@@ -20,6 +20,13 @@ struct Seat {
   [[nodiscard]] Rank leader_of(std::uint32_t some_node, const Lead& lead) const {
     return all.leader({0, some_node}, lead);
   }
+  /// The ranks of this node.
+  [[nodiscard]] Group mates() const {
+    const Blocks positions = all.positions({0, node});
+    std::vector<Rank> members(positions.count);
+    for (std::uint32_t i = 0; i < positions.count; ++i) members[i] = all.rank_at(positions.first + i);
+    return {std::move(members), self};
+  }
   /// One rank of each node.
   [[nodiscard]] Group leaders(const Lead& lead) const {
     std::vector<Rank> members(all.nodes());

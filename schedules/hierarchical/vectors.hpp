@@ -30,9 +30,9 @@ void nodes_reduce(Builder& b, const Seat& seat, const Lead& lead, Rank root, Reg
   const std::uint32_t top_node = seat.all.node_of(root);
   Tree tree = node_tree(seat, lead);
   if (!tree.parent) graft(seat.all, Between(seat.leaders(lead), top_node, lead.rail), tree);
-  const bool is_top = !tree.parent;
-  if (is_top && seat.self != root) tree.parent = root;
-  reduce_up(b, tree, input, output, is_top);
+  const Completes completes = completes_at_top(tree);
+  if (!tree.parent && seat.self != root) tree.parent = root;
+  reduce_up(b, tree, input, output, completes);
   if (seat.self == root && tree.parent) b.recv(output, seat.leader_of(top_node, lead));
 }
 
@@ -53,8 +53,8 @@ void nodes_allreduce(Builder& b, const Seat& seat, std::uint32_t rail, Region in
   const Tree tree = node_tree(seat, {rail});
   if (!tree.parent && tree.branches.empty()) return Between(b, seat.leaders({rail}), input, output);
   const std::vector<Blocks> halves = halves_of(seat, input);
-  const bool has_all = !tree.parent && seat.all.nodes() == 1;
-  for (const Blocks half : halves) reduce_up(b, tree, input.slice(half), output.slice(half), has_all);
+  const Completes completes = seat.all.nodes() == 1 ? completes_at_top(tree) : Completes::nothing;
+  for (const Blocks half : halves) reduce_up(b, tree, input.slice(half), output.slice(half), completes);
   if (!tree.parent) Between(b, seat.leaders({rail}), output, output);
   for (const Blocks half : halves) bcast_down(b, tree, output.slice(half));
 }

@@ -24,8 +24,8 @@ enum class Spacing : std::uint8_t {
 struct SideShape {
   Spacing spacing = Spacing::contiguous;
   std::vector<Length> pieces{};  ///< none if the rank lacks the buffer
-  std::vector<std::uint32_t>
-      cuts{};  ///< each block's first piece, then the end; empty if each piece is a block
+  /// Each block's first piece, then the end. Empty if each piece is a block.
+  std::vector<std::uint32_t> cuts{};
 
   [[nodiscard]] std::size_t blocks() const { return cuts.empty() ? pieces.size() : cuts.size() - 1; }
   [[nodiscard]] std::uint32_t first_piece(std::uint32_t block) const {

@@ -63,10 +63,9 @@ class Clause {
         return write_scan();
       case gather:
       case gatherv:
-        return write_gather(is_served(), is_root_);
       case allgather:
       case allgatherv:
-        return write_gather(true, true);
+        return write_gather();
       case scatter:
       case scatterv:
         return write_scatter();
@@ -146,9 +145,9 @@ class Clause {
     give_input(std::move(vector));
   }
 
-  void write_gather(bool gives, bool gets) {
-    if (gets) give_output(block_from_each(peers_));
-    if (gives) give_input(own_block(), position());
+  void write_gather() {
+    if (is_root_ || !has_root(collective_)) give_output(block_from_each(peers_));
+    if (is_served() || !has_root(collective_)) give_input(own_block(), position());
     for (std::uint32_t i = 0; i < buffers_.result.count; ++i) results_.push_back({Rank{peers_.first + i}});
   }
 

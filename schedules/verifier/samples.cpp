@@ -57,7 +57,7 @@ std::vector<Call> calls_on_topologies(std::uint32_t ranks, std::uint32_t draw) {
 
 }  // namespace
 
-Call call_on(const Grid& grid) {
+Call call_on(const CartesianGrid& grid) {
   std::vector<Neighbourhood> all(
       std::accumulate(grid.extents.begin(), grid.extents.end(), 1U, std::multiplies{}));
   for (std::uint32_t rank = 0; rank < all.size(); ++rank) {

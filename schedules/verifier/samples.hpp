@@ -12,12 +12,12 @@ namespace hnbc::detail {
 inline namespace verifier {
 
 /// A Cartesian topology whose dimensions are all periodic or all not. The last varies fastest, as in MPI.
-struct Grid {
+struct CartesianGrid {
   std::vector<std::uint32_t> extents;
   bool periodic = false;
 };
 
-Call call_on(const Grid& grid);
+Call call_on(const CartesianGrid& grid);
 
 /// Calls that the algorithm must serve on this many ranks: in place and not, on intercommunicators, on grids
 /// and random graphs. Few ranks get every root and every pair of group sizes, and more ranks get a sample.

@@ -134,16 +134,6 @@ TEST(Reproducible, GivesOneAssociationWhateverTheHierarchyTheLengthAndTheSetting
   }
 }
 
-TEST(Selection, TwoRanksShareACostlyFoldOfALongVector) {
-  Situation situation{Collective::allreduce, 2, 1 << 20, true, true, false};
-  situation.costly_op = true;
-  EXPECT_EQ(select(situation, "").name, "direct_shares");
-  situation.association = Association::fixed;
-  EXPECT_EQ(select(situation, "").name, "fixed_shares");
-  situation.bytes = 8 << 10;
-  EXPECT_EQ(select(situation, "").name, "fixed_tree");
-}
-
 // An average divides in just those ops.
 TEST(Completion, IsMarkedOnEveryOpThatHasAllOperandsAndOnNoOther) {
   for (const Algorithm& algorithm : algorithms()) {

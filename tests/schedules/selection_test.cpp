@@ -71,5 +71,25 @@ TEST(Selection, ShortVectorsTakeFewMessages) {
   EXPECT_EQ(name_for(4, false), "recursive_doubling");
 }
 
+TEST(Selection, TwoRanksShareACostlyFoldOfALongVector) {
+  Situation situation{Collective::allreduce, 2, 1 << 20, true, true, false};
+  situation.costly_op = true;
+  EXPECT_EQ(select(situation, "").name, "direct_shares");
+  situation.association = Association::fixed;
+  EXPECT_EQ(select(situation, "").name, "fixed_shares");
+  situation.bytes = 8 << 10;
+  EXPECT_EQ(select(situation, "").name, "fixed_tree");
+}
+
+TEST(Selection, IsFlatWhereTheHierarchyGroupsNothing) {
+  for (Situation situation : situations_for({2, 17, 1000})) {
+    if (!situation.hierarchy || situation.hierarchy->depth() != 0) continue;
+    if (situation.one_node && situation.crowded) continue;  // it is one group, with a leader
+    const Algorithm& chosen = select(situation, "");
+    situation.hierarchy = nullptr;
+    ASSERT_EQ(&chosen, &select(situation, "")) << chosen;
+  }
+}
+
 }  // namespace
 }  // namespace hnbc::detail

@@ -138,15 +138,5 @@ TEST(LongReduce, KeepsNoScratchAndHasEveryRankFoldAShare) {
   }
 }
 
-TEST(Selection, IsFlatWhereTheHierarchyGroupsNothing) {
-  for (Situation situation : situations_for({2, 17, 1000})) {
-    if (!situation.hierarchy || situation.hierarchy->depth() != 0) continue;
-    if (situation.one_node && situation.crowded) continue;  // it is one group, with a leader
-    const Algorithm& chosen = select(situation, "");
-    situation.hierarchy = nullptr;
-    ASSERT_EQ(&chosen, &select(situation, "")) << chosen;
-  }
-}
-
 }  // namespace
 }  // namespace hnbc::detail
