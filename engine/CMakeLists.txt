@@ -9,8 +9,10 @@ set(hot
   transport/message_link.cpp transport/messages.cpp transport/shared_memory.cpp transport/single_copy.cpp)
 set(cold
   allocator.cpp collectives/compile_call.cpp collectives/compile_schedule.cpp updates.cpp
-  mpi_name.cpp neighbours.cpp progress_thread.cpp report.cpp settings.cpp tuning_file.cpp typed_names.cpp
-  topology/host.cpp topology/machine.cpp topology/survey.cpp transport/arena.cpp transport/shared_heap.cpp)
+  mpi_name.cpp neighbours.cpp progress_thread.cpp report.cpp
+  environment.cpp settings.cpp settings_agreement.cpp tuning_file.cpp typed_names.cpp
+  topology/host.cpp topology/machine.cpp topology/survey.cpp topology/topology.cpp
+  transport/arena.cpp transport/shared_heap.cpp)
 set(diagnosis
   checker.cpp clock_offset.cpp declaration.cpp diagnosis.cpp mismatch.cpp trace.cpp trace_file.cpp type_signature.cpp
   waits.cpp watchdog.cpp words.cpp)

@@ -1,20 +1,15 @@
 #include "engine/settings.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <boost/algorithm/string.hpp>
 #include <charconv>
-#include <cstdio>
 #include <optional>
 #include <set>
 
-#include "engine/errors.hpp"
-#include "engine/together.hpp"
-#include "engine/tuning_file.hpp"
 #include "engine/typed_names.hpp"
+#include "hnbc/error.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -36,9 +31,8 @@ class Variable {
   [[nodiscard]] std::string value() const { return boost::to_lower_copy(as_typed_); }
 
   [[noreturn]] void refuse(const std::string& expected) const {
-    constexpr std::size_t shown = 80;
-    throw Error{Fault::setting, std::string{name_} + " is " + in_quotes(as_typed_.substr(0, shown)) +
-                                    ", but must be " + expected};
+    throw Error{Fault::setting,
+                std::string{name_} + " is " + echo_of(as_typed_) + ", but must be " + expected};
   }
 
  private:
@@ -137,8 +131,8 @@ Collectives read_collectives(const Variable& variable) {
 
 std::string names_of(const Collectives& collectives) {
   std::vector<std::string> names;
-  for (std::size_t collective = 0; collective < collective_count; ++collective) {
-    if (collectives[collective]) names.emplace_back(name_of(static_cast<Collective>(collective)));
+  for (const Collective collective : all_collectives) {
+    if (collectives[index(collective)]) names.emplace_back(name_of(collective));
   }
   return collectives.all() ? "all" : boost::join(names, ",");
 }
@@ -187,64 +181,7 @@ constexpr std::array setting_table{
     Setting{"HNBC_REPORT", [](const Variable& v, Settings& s) { s.report = read_switch(v); }, nullptr},
 };
 
-/// CMake and environment modules say with these where a package is.
-bool locates_the_package(const std::string& upper_case) {
-  return upper_case == "HNBC_ROOT" || upper_case == "HNBC_DIR" || upper_case == "HNBC_HOME";
-}
-
-/// One rank speaks for all, and only once however many engines it makes.
-void warn_of_misspellings(const Environment& environment, MPI_Comm comm) {
-  static std::size_t said = 0;
-  const std::string warnings = Settings::misspellings(environment);
-  const auto rank = static_cast<int>(rank_in(comm));
-  if (check_in(comm, warnings.empty() ? INT_MAX : rank) != rank) return;
-  const std::size_t hash = std::hash<std::string>{}(warnings);
-  if (std::exchange(said, hash) != hash) std::fputs(warnings.c_str(), stderr);
-}
-
-void compare_with_first_rank(const Settings& settings, MPI_Comm comm) {
-  std::vector<std::string> mine;
-  for (const Setting& setting : setting_table) {
-    if (setting.show != nullptr) mine.push_back(std::string{setting.name} + '=' + setting.show(settings));
-  }
-  // No variable can hold the separator.
-  std::vector<std::string> first;
-  boost::split(first, broadcast(boost::join(mine, std::string(1, '\0')), 0, comm),
-               [](char c) { return c == '\0'; });
-  first.resize(mine.size());
-  std::string here;
-  std::string there;
-  for (std::size_t row = 0; row < mine.size(); ++row) {
-    if (mine[row] == first[row]) continue;
-    here += ' ' + printable(mine[row]);
-    there += ' ' + printable(first[row]);
-  }
-  if (!here.empty())
-    throw Error{Fault::setting, "the settings are" + here + ", but on rank 0 they are" + there};
-}
-
-/// Only the first rank reads the file, so that all have the same rules whatever their hosts hold.
-Tuning load_tuning(const std::string& file, MPI_Comm comm) {
-  return parse_tuning(broadcast(rank_in(comm) == 0 ? read_tuning_text(file) : "", 0, comm), file);
-}
-
 }  // namespace
-
-Environment this_environment() {
-  Environment environment;
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    const std::string_view text = *entry;
-    const std::size_t equals = text.find('=');
-    // Even with a slip in its prefix, a name of hnbc's begins with three of these letters among its first
-    // five.
-    const auto is_of_prefix = [](char letter) {
-      return std::string_view{"HNBChnbc"}.find(letter) != std::string_view::npos;
-    };
-    if (equals != std::string_view::npos && std::ranges::count_if(text.substr(0, 5), is_of_prefix) >= 3)
-      environment.emplace(text.substr(0, equals), text.substr(equals + 1));
-  }
-  return environment;
-}
 
 Settings Settings::read(const Environment& environment) {
   Settings settings;
@@ -258,38 +195,12 @@ std::vector<std::string_view> Settings::names() {
   return all;
 }
 
-std::string Settings::misspellings(const Environment& environment) {
-  constexpr std::size_t longest = 64;
-  const std::vector<std::string_view> known = names();
-  std::string warnings;
-  for (const auto& variable : environment) {
-    const std::string name = variable.first.substr(0, longest);
-    const std::string upper_case = boost::to_upper_copy(name);
-    if (std::ranges::count(known, name) != 0 || locates_the_package(upper_case)) continue;
-    const auto distance_to = [&](std::string_view other) {
-      const bool abbreviated = upper_case.size() > std::size("HNBC_") && other.starts_with(upper_case);
-      return abbreviated ? std::size_t{0} : typing_distance(upper_case, other);
-    };
-    const std::string_view nearest = std::ranges::min(known, {}, distance_to);
-    // The slip may be in the prefix itself.
-    if (!upper_case.starts_with("HNBC_") && distance_to(nearest) > 1) continue;
-    warnings.append("hnbc: " + printable(name) + " is not a setting, and is ignored; did you mean ")
-        .append(nearest)
-        .append("?\n");
+std::vector<std::string> Settings::shared_values() const {
+  std::vector<std::string> values;
+  for (const Setting& setting : setting_table) {
+    if (setting.show != nullptr) values.push_back(std::string{setting.name} + '=' + setting.show(*this));
   }
-  return warnings;
-}
-
-Settings Settings::agree(MPI_Comm comm) {
-  Settings settings;
-  together(comm, [&] {
-    const Environment environment = this_environment();
-    warn_of_misspellings(environment, comm);
-    settings = read(environment);
-    compare_with_first_rank(settings, comm);
-    if (!settings.tuning_file.empty()) settings.tuning = load_tuning(settings.tuning_file, comm);
-  });
-  return settings;
+  return values;
 }
 
 }  // namespace hnbc::detail

@@ -6,24 +6,18 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "engine/device/gpu_use.hpp"
+#include "engine/environment.hpp"
 #include "hnbc/collective.hpp"
 #include "schedules/tuning.hpp"
 
 namespace hnbc::detail {
 
 using Collectives = std::bitset<collective_count>;
-
-/// Variables and their values.
-using Environment = std::map<std::string, std::string>;
-
-/// Those of the process that may be meant for hnbc.
-[[nodiscard]] Environment this_environment();
 
 /// Of a value. Linux hands no longer one to a new program.
 inline constexpr std::size_t longest_setting = 128 << 10;
@@ -51,9 +45,10 @@ struct Settings {
 
   /// Needs no MPI and opens no file. Throws Error{Fault::setting}.
   [[nodiscard]] static Settings read(const Environment& environment);
-  /// A line for each variable that seems meant for hnbc but is no setting.
-  [[nodiscard]] static std::string misspellings(const Environment& environment);
   [[nodiscard]] static std::vector<std::string_view> names();
+
+  /// "NAME=value" in one spelling, for each that must be the same on all ranks.
+  [[nodiscard]] std::vector<std::string> shared_values() const;
 };
 
 }  // namespace hnbc::detail

@@ -76,14 +76,10 @@ class Entry {
 const Algorithm& algorithm_of(const Entry& rule) {
   const std::optional<Collective> collective = collective_called(rule.text("collective"));
   if (!collective) rule.refuse("collective", "the name of one, such as \"allreduce\"");
-  const std::string name = plain_name(rule.text("algorithm"));
-  std::string names;
-  for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.collective != *collective || algorithm.scope == Scope::inter) continue;
-    if (algorithm.name == name) return algorithm;
-    names.append(names.empty() ? "" : ", ").append(algorithm.name);
-  }
-  rule.refuse("algorithm", "one of " + names);
+  const Algorithms known = intra_algorithms_of(*collective);
+  const Algorithm* algorithm = find_named(known, plain_name(rule.text("algorithm")));
+  if (algorithm == nullptr) rule.refuse("algorithm", "one of " + names_of(known));
+  return *algorithm;
 }
 
 TuningRule rule_of(const Entry& entry) {
@@ -152,6 +148,8 @@ Tuning parse_tuning(const std::string& text, const std::filesystem::path& file) 
     tuning.push_back(rule_of({rule, file, ": rule " + std::to_string(tuning.size() + 1)}));
   return tuning;
 }
+
+Tuning read_tuning(const std::filesystem::path& file) { return parse_tuning(read_tuning_text(file), file); }
 
 std::string tuning_text(const Tuning& tuning) {
   std::string lines;

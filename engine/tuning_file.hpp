@@ -14,6 +14,9 @@ namespace hnbc::detail {
 /// `file` is only for messages.
 [[nodiscard]] Tuning parse_tuning(const std::string& text, const std::filesystem::path& file);
 
+/// Both at once.
+[[nodiscard]] Tuning read_tuning(const std::filesystem::path& file);
+
 [[nodiscard]] std::string tuning_text(const Tuning& tuning);
 
 }  // namespace hnbc::detail

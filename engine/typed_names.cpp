@@ -1,11 +1,9 @@
 #include "engine/typed_names.hpp"
 
-#include <algorithm>
 #include <array>
 #include <boost/algorithm/string.hpp>
 #include <boost/locale/utf.hpp>
 #include <cstdio>
-#include <vector>
 
 namespace hnbc::detail {
 
@@ -14,34 +12,15 @@ std::string plain_name(std::string_view typed) {
 }
 
 std::optional<Collective> collective_called(std::string_view typed) {
-  const std::string word = plain_name(typed);
-  for (std::size_t number = 0; number < collective_count; ++number) {
-    const auto collective = static_cast<Collective>(number);
+  std::string word = plain_name(typed);
+  if (word.ends_with("_c")) word.resize(word.size() - 2);
+  for (const Collective collective : all_collectives) {
     const std::string name{name_of(collective)};
     for (const std::string& form : {name, "i" + name, name + "_init"}) {
       if (word == form || word == "mpi_" + form || word == "mpix_" + form) return collective;
     }
   }
   return std::nullopt;
-}
-
-std::size_t typing_distance(std::string_view one, std::string_view other) {
-  // Between the first i characters of one and the first j of the other.
-  std::vector<std::size_t> table((one.size() + 1) * (other.size() + 1));
-  const auto at = [&](std::size_t i, std::size_t j) -> std::size_t& {
-    return table[i * (other.size() + 1) + j];
-  };
-  for (std::size_t i = 0; i <= one.size(); ++i) {
-    for (std::size_t j = 0; j <= other.size(); ++j) {
-      at(i, j) = i + j;
-      if (i == 0 || j == 0) continue;
-      at(i, j) = std::min(
-          {at(i - 1, j) + 1, at(i, j - 1) + 1, at(i - 1, j - 1) + (one[i - 1] == other[j - 1] ? 0 : 1)});
-      if (i > 1 && j > 1 && one[i - 1] == other[j - 2] && one[i - 2] == other[j - 1])
-        at(i, j) = std::min(at(i, j), at(i - 2, j - 2) + 1);
-    }
-  }
-  return table.back();
 }
 
 std::string printable(std::string_view text) {

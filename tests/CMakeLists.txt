@@ -19,7 +19,7 @@ endif()
 
 if(HNBC_MPI_INDEPENDENT_TESTS)
   add_subdirectory(schedules)
-  add_subdirectory(tools)
+  add_subdirectory(settings)
   if(HNBC_COMMAND)
     add_subdirectory(inspection)
   endif()

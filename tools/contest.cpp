@@ -79,16 +79,11 @@ std::vector<double> race(Data& data, const std::vector<MPI_Comm>& comms) {
   return seconds;
 }
 
-bool is_candidate(const Algorithm& algorithm, Collective collective) {
-  return algorithm.collective == collective && algorithm.scope != Scope::inter;
-}
-
 }  // namespace
 
 bool can_be_tuned(Collective collective) {
-  return (description_of(collective).agreed != Agreed::nothing || collective == Collective::barrier) &&
-         std::ranges::count_if(algorithms(),
-                               [&](const Algorithm& row) { return is_candidate(row, collective); }) > 1;
+  return (all_know_bytes(collective, false) || collective == Collective::barrier) &&
+         intra_algorithms_of(collective).size() > 1;
 }
 
 std::size_t most_blocks(Collective collective) {
@@ -97,9 +92,11 @@ std::size_t most_blocks(Collective collective) {
 
 Contest::Contest(Engine& engine, Collective collective) : engine_{engine}, collective_{collective} {
   entrants_.push_back({nullptr, OwnedComm::all_of(MPI_COMM_WORLD)});
-  for (const Algorithm& algorithm : algorithms()) {
-    if (is_candidate(algorithm, collective))
-      entrants_.push_back({&algorithm, OwnedComm::all_of(MPI_COMM_WORLD)});
+  // The engine would run its own choice in the place of any other, which luck could then make a winner.
+  const bool only_fixed = is_reduction(collective) && engine.core()->settings.reproducible;
+  for (const Algorithm* algorithm : intra_algorithms_of(collective)) {
+    if (!only_fixed || algorithm->association == Association::fixed)
+      entrants_.push_back({algorithm, OwnedComm::all_of(MPI_COMM_WORLD)});
   }
 }
 

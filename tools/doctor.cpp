@@ -106,8 +106,11 @@ std::string try_single_copy() {
       });
 }
 
-/// What of this process's surroundings is known to forbid either.
-void print_suspects(bool single_copy) {
+enum class Means : bool { shared_memory, single_copy };
+
+/// What of this process's surroundings is known to forbid it.
+void print_suspects(Means means) {
+  const bool single_copy = means == Means::single_copy;
   const auto suspect = [](bool present, const std::string& text) {
     if (present) std::cout << "  " << text << '\n';
   };
@@ -141,7 +144,7 @@ int doctor() {
     std::cout << "shared memory: works\n";
   } else {
     std::cout << "shared memory: fails (" << no_sharing << "), so ranks of one host use MPI messages\n";
-    print_suspects(false);
+    print_suspects(Means::shared_memory);
   }
   const std::string no_copy = try_single_copy();
   if (no_copy.empty()) {
@@ -149,7 +152,7 @@ int doctor() {
   } else {
     std::cout << "single copy: fails (" << no_copy
               << "), so a long transfer needs both its ranks to make progress\n";
-    print_suspects(true);
+    print_suspects(Means::single_copy);
   }
   return fits && no_sharing.empty() && no_copy.empty() ? EXIT_SUCCESS : EXIT_FAILURE;
 }

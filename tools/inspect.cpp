@@ -43,7 +43,7 @@ inspection::Question question_of(const CallOptions& options) {
   inspection::Question question = options.question;
   question.collective = collective_typed_as(options.collective);
   const Environment environment = this_environment();
-  std::cerr << Settings::misspellings(environment);
+  std::cerr << misspellings_in(environment, Settings::names());
   const Settings settings = Settings::read(environment);
   if (!options.says_nodes) question.cluster.node_list = settings.nodes;
   question.reproducible |= settings.reproducible && is_reduction(question.collective);
@@ -51,7 +51,7 @@ inspection::Question question_of(const CallOptions& options) {
   const std::string& file = settings.tuning_file;
   question.preferences = {.required = printable(plain_name(options.algorithm).substr(0, 80)),
                           .forced = settings.algorithm,
-                          .tuning = file.empty() ? Tuning{} : parse_tuning(read_tuning_text(file), file),
+                          .tuning = file.empty() ? Tuning{} : read_tuning(file),
                           .tuning_file = printable(file),
                           .longest_fused_element = least_fragment(settings.chunk_bytes),
                           .disabled = settings.disabled[index(question.collective)]};

@@ -1,9 +1,26 @@
 #include <CLI/CLI.hpp>
+#include <cctype>
 #include <cstdlib>
 #include <iostream>
 
 #include "tools/commands.hpp"
 #include "tools/inspect_options.hpp"
+
+namespace {
+
+/// CLI11 takes 016 for octal, but `seq -w` and people mean sixteen.
+void read_numbers_as_decimal(CLI::App& command) {
+  for (CLI::Option* option : command.get_options()) {
+    if (!option->get_type_name().starts_with("UINT")) continue;
+    option->transform([](std::string typed) {
+      while (typed.starts_with('0') && std::isdigit(static_cast<unsigned char>(typed[1])) != 0)
+        typed.erase(0, 1);
+      return typed;
+    });
+  }
+}
+
+}  // namespace
 
 void hnbc::tools::print(const std::exception& error) {
   const std::string message = error.what();
@@ -42,6 +59,8 @@ int main(int argc, char** argv) try {
   tune.callback([&] { status = tools::tune(tuning); });
 
   tools::InspectionCommands inspection{app, status};
+  for (CLI::App* each : app.get_subcommands([](CLI::App* /*any*/) { return true; }))
+    read_numbers_as_decimal(*each);
 
   CLI11_PARSE(app, argc, argv);
   return status;

@@ -36,8 +36,6 @@ Enum value_typed_as(const std::string& typed, const std::string& noun, Enum firs
 
 }  // namespace
 
-std::string echo_of(const std::string& typed) { return in_quotes(typed.substr(0, 80)); }
-
 Collective collective_typed_as(const std::string& typed) {
   const std::optional<Collective> collective = collective_called(typed);
   return collective ? *collective

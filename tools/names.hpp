@@ -9,9 +9,6 @@
 
 namespace hnbc::tools {
 
-/// For a message: in quotes, printable, and not too long.
-[[nodiscard]] std::string echo_of(const std::string& typed);
-
 [[nodiscard]] detail::Collective collective_typed_as(const std::string& typed);
 
 /// "f16", "int32_t" or "MPI_DOUBLE".

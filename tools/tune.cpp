@@ -2,20 +2,17 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
 #include <iterator>
 #include <set>
 
 #include "engine/last_words.hpp"
-#include "engine/tuning_file.hpp"
 #include "tools/commands.hpp"
 #include "tools/contest.hpp"
 #include "tools/names.hpp"
+#include "tools/tuning_output.hpp"
 
 namespace hnbc::tools {
 namespace {
@@ -51,46 +48,6 @@ std::vector<std::size_t> sizes_of(Collective collective, std::size_t max_bytes) 
     sizes.push_back(sizes.back() * size_step);
   return sizes;
 }
-
-/// The file that is being written. It keeps what it has for other calls, and changes only in one step.
-class Output {
- public:
-  /// Throws now if it could not be changed later.
-  explicit Output(const std::filesystem::path& file) : file_{weakly_canonical(absolute(file))} {
-    write_draft(read());
-    remove(draft_);
-  }
-
-  /// Puts `found` in the place of what the file has for the calls that `measured` matches. It reads the file
-  /// anew, since another job may be tuning into it too.
-  void replace(const TuningRule& measured, Tuning found) const {
-    for (TuningRule rule : read()) {
-      if (rule.algorithm->collective == measured.algorithm->collective && rule.ranks == measured.ranks &&
-          rule.nodes == measured.nodes)
-        rule.min_bytes = std::max(rule.min_bytes, measured.max_bytes + 1);
-      if (rule.min_bytes <= rule.max_bytes) found.push_back(rule);
-    }
-    write_draft(found);
-    if (exists(file_)) permissions(draft_, status(file_).permissions());
-    rename(draft_, file_);
-  }
-
- private:
-  [[nodiscard]] Tuning read() const {
-    return exists(file_) ? parse_tuning(read_tuning_text(file_), file_) : Tuning{};
-  }
-
-  void write_draft(const Tuning& rules) const {
-    if (std::ofstream draft{draft_}; draft << tuning_text(rules) << std::flush) return;
-    const std::string reason = std::strerror(errno);
-    std::error_code ignored;
-    remove(draft_, ignored);
-    throw std::runtime_error{"cannot write " + file_.native() + ": " + reason};
-  }
-
-  std::filesystem::path file_;
-  std::filesystem::path draft_ = file_.native() + "." + std::to_string(getpid());
-};
 
 /// The progress display, which is also the table of results.
 class Display {
@@ -143,7 +100,7 @@ void tune_in_mpi(const TuneOptions& options) {
   const auto ranks = static_cast<std::uint32_t>(size_of(MPI_COMM_WORLD));
   if (ranks == 1) throw std::runtime_error{"one rank has nothing to tune; run `mpiexec -n RANKS hnbc tune`"};
   const std::set<Collective> collectives = collectives_of(options);
-  std::optional<Output> output;
+  std::optional<TuningOutput> output;
   if (rank_in(MPI_COMM_WORLD) == 0) output.emplace(options.file);
 
   // The comparison is with an engine that is left to itself.
@@ -178,8 +135,7 @@ int tune(const TuneOptions& options) {
   try {
     tune_in_mpi(options);
   } catch (const std::exception& error) {
-    // The others may be waiting for this rank. Most errors are the same on all, so the first gets a head
-    // start.
+    // The others may be waiting for this rank. Most errors are the same on all, so rank 0 speaks first.
     if (rank_in(MPI_COMM_WORLD) != 0) sleep(2);
     print(error);
     detail::let_stderr_be_read();

@@ -33,9 +33,9 @@ OwnedComm split_by_host(MPI_Comm comm) {
 }
 
 bool outnumber_processors(const std::vector<Resident>& residents) {
-  Placement all;
-  for (const Resident& resident : residents) all.processors |= resident.placement.processors;
-  return residents.size() > all.processors.count();
+  Processors all;
+  for (const Resident& resident : residents) all |= resident.placement.processors;
+  return residents.size() > all.count();
 }
 
 std::size_t cache_share_of(const Placement& own, const std::vector<Resident>& residents) {
@@ -82,22 +82,6 @@ Arena attempt(Make make, int& refusal) {
 }
 
 }  // namespace
-
-std::size_t Topology::node_count() const {
-  std::size_t count = 0;
-  for (std::size_t peer = 0; peer < leaders.size(); ++peer) count += index(leaders[peer]) == peer ? 1 : 0;
-  return count;
-}
-
-HierarchyPtr Topology::hierarchy_of(std::span<const PeerId> processes) const {
-  std::vector<Homes> levels(1 + inner_levels.size());
-  for (const PeerId process : processes) {
-    levels[0].push_back(index(leaders[index(process)]));
-    for (std::size_t inner = 0; inner < inner_levels.size(); ++inner)
-      levels[1 + inner].push_back(inner_levels[inner][index(process)]);
-  }
-  return std::make_shared<const Hierarchy>(levels);
-}
 
 Survey survey(MPI_Comm comm, const Settings& settings) {
   const OwnedComm host = split_by_host(comm);

@@ -25,14 +25,14 @@ void demand_sound(const Settings& settings) {
 
 /// Nothing, if it is refused.
 auto meaning_of(const std::string& name, const std::string& value) {
-  std::optional<
-      std::tuple<std::vector<std::uint32_t>, std::string, std::size_t, bool, Collectives, std::string>>
-      meaning;
+  std::optional<std::tuple<std::vector<std::string>, bool, bool, std::size_t, GpuUse>> meaning;
   try {
-    const Settings s = Settings::read({{name, value}});
+    Settings s = Settings::read({{name, value}});
     demand_sound(s);
-    meaning.emplace(s.nodes, s.algorithm, s.chunk_bytes, s.report, s.disabled,
-                    boost::to_upper_copy(s.tuning_file));
+    // Only in the name of a file does case count.
+    boost::to_upper(s.tuning_file);
+    boost::to_upper(s.trace_file);
+    meaning.emplace(s.shared_values(), s.report, s.progress_thread, s.trace_events, s.gpu);
   } catch (const Error& error) {
     demand_clear_refusal(error);
     demand(std::string_view{error.what()}.find(name) != std::string_view::npos,
@@ -47,7 +47,7 @@ void try_variable(const std::string& name, const std::string& value) {
            "case and spaces do not matter");
     return;
   }
-  std::string warning = Settings::misspellings({{name, value}});
+  std::string warning = misspellings_in({{name, value}}, Settings::names());
   if (warning.empty()) return;
   warning.pop_back();
   demand_clear_refusal(Error{Fault::setting, warning});

@@ -13,10 +13,7 @@ namespace hnbc::detail {
 namespace {
 
 const Algorithm* allreduce(std::string_view name) {
-  for (const Algorithm& algorithm : algorithms()) {
-    if (algorithm.collective == Collective::allreduce && algorithm.name == name) return &algorithm;
-  }
-  return nullptr;
+  return find_named(algorithms_of(Collective::allreduce), name);
 }
 
 std::string with_rules(const std::string& rules) { return R"({"hnbc_tuning": 1, "rules": [)" + rules + "]}"; }

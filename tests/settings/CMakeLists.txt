@@ -1,4 +1,4 @@
-# The command's own tests are in tests/inspection, and in tests/interpose/check beside the programs that it runs.
+# The readers of the settings and of the tuning file, which need no MPI job.
 add_executable(tuning_test reader_limits_test.cpp tuning_test.cpp)
 hnbc_configure(tuning_test)
 target_compile_definitions(tuning_test PRIVATE TESTS="${CMAKE_CURRENT_SOURCE_DIR}")
