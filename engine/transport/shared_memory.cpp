@@ -13,6 +13,9 @@ namespace {
 constexpr int chunks_per_peer = 24;
 /// These last free chunks are kept for messages that have none, since the others may be waiting for those.
 constexpr int reserved_chunks = 8;
+/// Others are used only while these are out, since each chunk costs its first writer 16 page faults. With
+/// fewer, a writer would meet lines that their reader still holds.
+constexpr int usual_chunks = 8;
 /// How long a sender waits for a chunk before it takes the ring instead.
 constexpr std::chrono::milliseconds chunk_patience{1};
 
@@ -70,7 +73,8 @@ std::size_t SharedMemoryLink::room(std::size_t wanted, OutletState& stream) {
 [[gnu::noinline]] std::size_t SharedMemoryLink::room_for_long(std::size_t wanted, OutletState& stream) {
   // Looking at the receipts costs a cache miss, so it is put off until a window's worth of chunks is out.
   if (std::popcount(chunks_lent_) >= transport_.chunk_window_) collect_chunks();
-  if (std::popcount(transport_.free_chunks_) <= reserved_chunks) {
+  if (std::popcount(transport_.free_chunks_) <= reserved_chunks ||
+      std::countr_zero(transport_.free_chunks_) >= usual_chunks) {
     for (const auto& link : transport_.links_) link->collect_chunks();
   }
   const int held = chunks_held_by(stream);
