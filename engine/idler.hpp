@@ -20,13 +20,12 @@ enum class Caller : bool { testing, waiting };
 /// Threads share one without a lock; a lost update only shifts a threshold.
 class Idler {
  public:
-  explicit Idler(bool yield_at_once) : spins_{yield_at_once ? 0U : 4096U} {}
+  explicit Idler(bool yield_at_once) : spins_{yield_at_once ? 0 : own_core_spins} {}
 
   void reset() { idle_polls_.store(0, std::memory_order_relaxed); }
 
   /// For a program that counts on MPI answering at once while it waits, as the target of one-sided calls
-  /// does.
-  /// It then never naps, and yields rarely if it has a core of its own.
+  /// does. It then never naps, and yields rarely if it has a core of its own.
   void stay_attentive() { attentive_ = true; }
 
   /// After a request has ended. The last rank to arrive is never idle, and must advance its other traffic
@@ -42,14 +41,13 @@ class Idler {
   template <class Help>
   void idle(Caller caller, Help help_others) {
     const std::uint64_t polls = count(idle_polls_);
-    const bool at_interval = polls % help_interval == 0;
     // A caller that keeps finding other work never has a long run of idle polls.
-    if (count(all_idle_polls_) % (8 * help_interval) == 0 || at_interval) help_others();
+    if (count(all_idle_polls_) % (8 * help_interval) == 0 || polls % help_interval == 0) help_others();
     if (polls <= spins_) return;
     if (caller == Caller::waiting && polls > spins_ + (spins_ == 0 ? help_interval : 0)) help_others();
     if (caller == Caller::waiting && !attentive_ && polls > spins_ + yields) {
       std::this_thread::sleep_for(nap);
-    } else if ((caller == Caller::waiting && !attentive_) || spins_ == 0 || at_interval) {
+    } else if ((caller == Caller::waiting && !attentive_) || spins_ == 0 || polls % own_core_spins == 1) {
       sched_yield();
     }
   }
@@ -71,11 +69,12 @@ class Idler {
     return next;
   }
 
+  static constexpr std::uint64_t own_core_spins = 4096;
   static constexpr std::uint64_t help_interval = 128;
   /// Some tens of milliseconds, so that a nap adds well under 1% to the wait.
   static constexpr std::uint64_t yields = 1 << 16;
   static constexpr std::chrono::microseconds nap{20};
-  static constexpr std::chrono::microseconds help_period{100};
+  static constexpr std::chrono::microseconds help_period{1000};
   static constexpr std::uint32_t most_ends_per_help = 64;
 
   bool attentive_ = false;

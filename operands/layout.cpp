@@ -57,7 +57,9 @@ void copy_runs(std::size_t size, Position at, Position step, std::size_t count) 
 
 template <Direction direction>
 struct Copier {
-  static std::size_t batch_limit(const Pattern& pattern) { return pattern.size <= 128 ? 64 : 1; }
+  static std::size_t batch_limit(const Pattern& pattern) {
+    return std::clamp<std::size_t>((8 << 10) / pattern.size, 1, 64);
+  }
   static void run(Position at, std::size_t bytes) { copy_run<direction>(at, bytes); }
   static void runs(std::size_t size, Position at, Position step, std::size_t count) {
     copy_runs<direction>(size, at, step, count);

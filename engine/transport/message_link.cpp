@@ -17,10 +17,11 @@ constexpr std::size_t long_bodies_in_flight = 2;
 /// Beyond this in all, a link with nothing in flight may send one short fragment, and the others wait.
 constexpr std::size_t staged_fragments = 64;
 
-/// Heads fill the wait for a long message's first grant, but their bytes cost the receiver two more copies.
-constexpr std::size_t fragments_before_grant = 1;
 /// Up to this many, heads take less time than a grant and a rendezvous.
 constexpr std::size_t fragments_without_body = 3;
+/// A head fills the wait for a message's first grant, but costs two copies and an MPI message of its own. So
+/// one of more fragments than this, to which the wait adds little, goes without.
+constexpr std::size_t fragments_with_early_head = 8;
 
 /// What the head of a body holds.
 using BodyPosition = std::uint64_t;
@@ -52,7 +53,8 @@ std::size_t MessageLink::room(std::size_t wanted, OutletState& stream) {
   const Haul& haul = *stream.haul;
   if (stream.granted == 0) {
     const bool is_worth_a_body = haul.length - haul.position > fragments_without_body * sizes_.fragment;
-    return haul.heads >= fragments_before_grant && is_worth_a_body ? 0 : room_in_head(wanted);
+    const bool is_early = haul.heads == 0 && haul.length <= fragments_with_early_head * sizes_.fragment;
+    return is_worth_a_body && !is_early ? 0 : room_in_head(wanted);
   }
 
   // Bodies spend no credit, so the grant alone bounds what the receiver parks.
