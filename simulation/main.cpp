@@ -1,5 +1,5 @@
 // Prints how long hnbc's collectives take on a simulated cluster, beside its other algorithms and those of
-// the MPI libraries. docs/hierarchy.md describes the model.
+// the MPI libraries. docs/simulation.md describes the model.
 
 #include <getopt.h>
 
@@ -123,7 +123,7 @@ void print_summary(Wiring wiring, std::vector<Result> results) {
 void simulate(const Options& options) {
   const Cluster cluster{options.nodes, options.node_ranks};
   const bool libraries = options.libraries && libraries_fit(cluster);
-  std::printf("SIMULATED: %u nodes of %u ranks, links of %g GB/s. docs/hierarchy.md has all parameters.\n",
+  std::printf("SIMULATED: %u nodes of %u ranks, links of %g GB/s. docs/simulation.md has all parameters.\n",
               cluster.nodes, cluster.node_ranks, cluster.link / 1000);
   if (libraries)
     std::printf("The last columns give the time of each library's algorithm as a multiple of hnbc's.\n");
