@@ -11,13 +11,13 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "operands/lanes.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace hnbc::detail::ops::HWY_NAMESPACE {
 namespace {
 
 #if HWY_TARGET != HWY_SCALAR
-namespace hn = hwy::HWY_NAMESPACE;
-
 /// The type of the lanes that hold an element, or void if there is none. Pairs take two lanes.
 template <class T>
 struct LaneOf {
@@ -39,13 +39,6 @@ using Tag = hn::Repartition<Lane, hn::DFromV<V>>;
 /// Selects the overloads for elements of type T, which a vector's own type does not tell.
 template <class T>
 struct Of {};
-
-template <class V>
-HWY_INLINE V canonical_lanes(V x) {
-  using Lane = hn::TFromV<V>;
-  if constexpr (Real<Lane>) x = hn::IfThenElse(hn::IsNaN(x), hn::Set(hn::DFromV<V>{}, quiet_nan<Lane>()), x);
-  return x;
-}
 
 template <class T, class V>
 HWY_INLINE V combine_lanes(Sum /*op*/, Of<T> /*element*/, V a, V b) {
@@ -132,8 +125,7 @@ HWY_INLINE V combine_lanes(Location<Order> /*op*/, Of<Located<Value, Index>> /*e
   return hn::IfThenElse(b_wins, b, a);
 }
 
-/// Reduces the whole vectors that fit in [at, end), and returns where they end. Memory is accessed as bytes,
-/// since a misaligned pointer to anything wider is undefined.
+/// Reduces the whole vectors that fit in [at, end), and returns where they end.
 template <class Op, class T, class ByteTag>
 HWY_INLINE std::size_t reduce_vectors(ByteTag bytes, std::byte* out, const std::byte* left,
                                       const std::byte* right, std::size_t at, std::size_t end) {
@@ -142,10 +134,9 @@ HWY_INLINE std::size_t reduce_vectors(ByteTag bytes, std::byte* out, const std::
   const std::size_t vectors_end = end / width * width;
 #pragma GCC unroll 4
   for (; at < vectors_end; at += width) {
-    const auto a = hn::BitCast(lanes, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(left + at)));
-    const auto b = hn::BitCast(lanes, hn::LoadU(bytes, reinterpret_cast<const std::uint8_t*>(right + at)));
-    hn::StoreU(hn::BitCast(bytes, combine_lanes(Op{}, Of<T>{}, a, b)), bytes,
-               reinterpret_cast<std::uint8_t*>(out + at));
+    const auto a = load_lanes(lanes, left + at);
+    const auto b = load_lanes(lanes, right + at);
+    store_lanes(combine_lanes(Op{}, Of<T>{}, a, b), out + at);
   }
   return at;
 }

@@ -9,7 +9,7 @@
 #include <limits>
 #include <type_traits>
 
-#include "operands/kernels.hpp"
+#include "operands/element_facts.hpp"
 
 namespace hnbc::detail {
 namespace {

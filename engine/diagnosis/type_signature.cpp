@@ -5,7 +5,7 @@
 #include <sstream>
 
 #include "hnbc/blocks.hpp"
-#include "operands/kernels.hpp"
+#include "operands/element_facts.hpp"
 #include "operands/mpi_check.hpp"
 #include "operands/predefined_types.hpp"
 

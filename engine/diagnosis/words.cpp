@@ -5,7 +5,7 @@
 
 #include "engine/collectives/description.hpp"
 #include "engine/typed_names.hpp"
-#include "operands/kernels.hpp"
+#include "operands/element_facts.hpp"
 #include "schedules/algorithm.hpp"
 
 namespace hnbc::detail {
