@@ -125,8 +125,8 @@ TabledCall typed_blocks(Collective collective, const void* send, const auto* sen
                         const auto* receive_counts, const auto* receive_offsets,
                         const MPI_Datatype* receive_types, MPI_Comm comm) {
   return {call_on(collective, items(send, 0, MPI_BYTE), items(receive, 0, MPI_BYTE), 0, comm),
-          {integers(send_counts), integers(send_offsets), {send_types, 0}, true},
-          {integers(receive_counts), integers(receive_offsets), {receive_types, 0}, true}};
+          detail::typed_tables(integers(send_counts), integers(send_offsets), {send_types, 0}),
+          detail::typed_tables(integers(receive_counts), integers(receive_offsets), {receive_types, 0})};
 }
 
 }  // namespace hnbc::interpose

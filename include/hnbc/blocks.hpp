@@ -38,8 +38,14 @@ struct Tables {
   Integers counts;
   Integers offsets{};
   std::span<const MPI_Datatype> types{};
-  bool typed = false;
+  bool typed = false;  ///< whether the call gives types, even if it has no blocks
 };
+
+/// Those of a w collective.
+inline Tables typed_tables(const Integers& counts, const Integers& byte_offsets,
+                           std::span<const MPI_Datatype> types) {
+  return {.counts = counts, .offsets = byte_offsets, .types = types, .typed = true};
+}
 
 using IntegerList = std::initializer_list<std::int64_t>;
 
@@ -82,7 +88,8 @@ requires detail::Items<B>
 [[nodiscard]] Blocks<detail::VoidFor<B>, BlockTypes::one_each> blocks(B&& buffer, const Counts& counts,
                                                                       const Offsets& byte_offsets,
                                                                       std::span<const MPI_Datatype> types) {
-  return {detail::memory_of(buffer), {detail::Integers{counts}, detail::Integers{byte_offsets}, types, true}};
+  return {detail::memory_of(buffer),
+          detail::typed_tables(detail::Integers{counts}, detail::Integers{byte_offsets}, types)};
 }
 
 /// The same from an address, which may be MPI_BOTTOM. No bounds can be checked.
@@ -92,7 +99,7 @@ template <class T, detail::IntegerRange Counts = detail::IntegerList,
     T* const& address, const Counts& counts, const Offsets& byte_offsets,
     std::span<const MPI_Datatype> types) {
   return {{address, detail::unknown_count, &detail::item_type<std::byte>},
-          {detail::Integers{counts}, detail::Integers{byte_offsets}, types, true}};
+          detail::typed_tables(detail::Integers{counts}, detail::Integers{byte_offsets}, types)};
 }
 
 namespace detail {

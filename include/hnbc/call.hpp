@@ -43,8 +43,12 @@ struct Occasion {
 
 template <class Send, class Receive>
 Call call_of(const Occasion& occasion, Send& send, Receive& receive) {
-  return {occasion.collective, false,           occasion.root,     occasion.comm,
-          occasion.options,    memory_of(send), memory_of(receive)};
+  return {.collective = occasion.collective,
+          .root = occasion.root,
+          .comm = occasion.comm,
+          .options = occasion.options,
+          .send = memory_of(send),
+          .receive = memory_of(receive)};
 }
 
 /// The item type that the two buffers of a reduction share; void if neither has one.
@@ -57,10 +61,13 @@ struct SharedItem {
 
 template <class Send, class Receive, class F>
 Call call_of(const Occasion& occasion, Send& send, Receive& receive, F& op) {
-  return {occasion.collective, false,
-          occasion.root,       occasion.comm,
-          occasion.options,    memory_of(send),
-          memory_of(receive),  op_of<typename SharedItem<Send, Receive>::Type>(op)};
+  return {.collective = occasion.collective,
+          .root = occasion.root,
+          .comm = occasion.comm,
+          .options = occasion.options,
+          .send = memory_of(send),
+          .receive = memory_of(receive),
+          .op = op_of<typename SharedItem<Send, Receive>::Type>(op)};
 }
 
 /// For reduce_scatter, whose counts cut the input.

@@ -5,18 +5,18 @@
 #include <cstddef>
 #include <memory>
 #include <optional>
-#include <utility>
 
+#include "hnbc/erased.hpp"
 #include "hnbc/error.hpp"
-#include "hnbc/op.hpp"
 
 namespace hnbc {
 
+// clang-format off
 /// Is called with a request's error, or with nothing if it has succeeded.
 template <class F, class... Value>
-concept CompletionCallback = std::move_constructible<F> && std::invocable < F&,
-        const std::optional<Error>
-&, Value... > ;
+concept CompletionCallback =
+    std::move_constructible<F> && std::invocable<F&, const std::optional<Error>&, Value...>;
+// clang-format on
 
 namespace detail {
 
@@ -38,9 +38,7 @@ void run_callback(void* callable, const std::optional<Error>& error,
 }
 
 template <class F, class... Value>
-inline constexpr CallbackType callback_type{
-    sizeof(F), [](void* room, void* from) { new (room) F(std::move(*static_cast<F*>(from))); },
-    run_callback<F, Value...>};
+inline constexpr CallbackType callback_type{sizeof(F), move_callable<F>, run_callback<F, Value...>};
 
 }  // namespace detail
 }  // namespace hnbc

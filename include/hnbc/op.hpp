@@ -2,8 +2,6 @@
 
 #include <mpi.h>
 
-#include <array>
-#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstring>
@@ -14,6 +12,7 @@
 #include <utility>
 
 #include "hnbc/element.hpp"
+#include "hnbc/erased.hpp"
 
 namespace hnbc {
 
@@ -81,13 +80,6 @@ struct Op {
   void* object = nullptr;
 };
 
-template <class T>
-T load(const std::byte* packed) {
-  std::array<std::byte, sizeof(T)> bytes;
-  std::memcpy(bytes.data(), packed, sizeof(T));
-  return std::bit_cast<T>(bytes);
-}
-
 template <class T, class F>
 void apply_callable(void* out, const void* left, const void* right, std::size_t bytes, void* state) {
   F& function = *static_cast<F*>(state);
@@ -106,9 +98,9 @@ void apply_callable(void* out, const void* left, const void* right, std::size_t 
 }
 
 template <class T, class F>
-inline constexpr Callable callable_for{
-    sizeof(F), sizeof(T), [](void* room, void* from) { new (room) F(std::move(*static_cast<F*>(from))); },
-    [](void* callable) { std::destroy_at(static_cast<F*>(callable)); }, apply_callable<T, F>};
+inline constexpr Callable callable_for{sizeof(F), sizeof(T), move_callable<F>,
+                                       [](void* callable) { std::destroy_at(static_cast<F*>(callable)); },
+                                       apply_callable<T, F>};
 
 /// Which of MPI's reductions the functor F is on items of type T.
 template <class F, class T>
