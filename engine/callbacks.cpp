@@ -25,36 +25,30 @@ void Callbacks::attach(ScheduledRequest& request, const CallbackType& type, void
   if (request.complete()) due_.push_back(request);
 }
 
-bool Callbacks::run(ScheduledRequest* awaited) noexcept {
-  finish_returned();
-  int count = 0;
-  // A callback may release the awaited request, so only the first turn looks at that.
-  for (Callback* callback = take(awaited); callback != nullptr;
-       callback = ++count < callbacks_per_poll ? take(nullptr) : nullptr) {
-    call(*callback);
-    lock_.lock_again();
-    finish(*callback);
-  }
-  return count != 0;
-}
-
-Callbacks::Tried Callbacks::try_to_run() noexcept {
-  finish_returned();
+/// After each callback, `relock()` answers whether it has got the lock back.
+template <class Relock>
+Callbacks::Tried Callbacks::run_some(ScheduledRequest* awaited, Relock relock) noexcept {
+  returned_.collect([this](Callback& callback) { finish(callback); });
   for (int count = 0; count < callbacks_per_poll; ++count) {
-    Callback* const callback = take(nullptr);
+    // A callback may release the awaited request, so only the first turn looks at that.
+    Callback* const callback = take(count == 0 ? awaited : nullptr);
     if (callback == nullptr) return {.ran = count != 0, .locked = true};
     call(*callback);
-    if (!lock_.try_lock()) {
-      callback->next_returned = returned_.load(std::memory_order_relaxed);
-      // Pairs with the acquire in finish_returned().
-      while (!returned_.compare_exchange_weak(callback->next_returned, callback, std::memory_order_release,
-                                              std::memory_order_relaxed)) {
-      }
+    if (!relock()) {
+      returned_.leave(*callback);
       return {.ran = true, .locked = false};
     }
     finish(*callback);
   }
   return {.ran = true, .locked = true};
+}
+
+bool Callbacks::run(ScheduledRequest* awaited) noexcept {
+  return run_some(awaited, [this] { return lock_.lock_again(), true; }).ran;
+}
+
+Callbacks::Tried Callbacks::try_to_run() noexcept {
+  return run_some(nullptr, [this] { return lock_.try_lock(); });
 }
 
 Callback* Callbacks::take(ScheduledRequest* awaited) noexcept {
@@ -88,12 +82,6 @@ void Callbacks::finish(Callback& callback) noexcept {
   request.error_seen = true;
   --outstanding_;
   if (callback.handle == Handle::let_go) ScheduledRequest::destroy(request);
-}
-
-void Callbacks::finish_returned() noexcept {
-  if (returned_.load(std::memory_order_relaxed) == nullptr) return;
-  for (Callback* next = returned_.exchange(nullptr, std::memory_order_acquire); next != nullptr;)
-    finish(*std::exchange(next, next->next_returned));
 }
 
 bool Callbacks::may_report(const ScheduledRequest& request) noexcept {

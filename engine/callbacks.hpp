@@ -1,8 +1,8 @@
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 
+#include "engine/drop_box.hpp"
 #include "engine/lock.hpp"
 #include "hnbc/request.hpp"
 #include "requests/scheduled_request.hpp"
@@ -49,16 +49,17 @@ class Callbacks {
   [[nodiscard]] static bool running() noexcept;
 
  private:
+  template <class Relock>
+  Tried run_some(ScheduledRequest* awaited, Relock relock) noexcept;
   Callback* take(ScheduledRequest* awaited) noexcept;
   void call(Callback& callback) noexcept;
   void finish(Callback& callback) noexcept;
-  void finish_returned() noexcept;
 
   std::size_t outstanding_ = 0;
   Lock& lock_;
   Queue<ScheduledRequest>& due_;
   /// Those whose threads could not get the lock back.
-  std::atomic<Callback*> returned_{nullptr};
+  DropBox<Callback, &Callback::next_returned> returned_;
 };
 
 }  // namespace hnbc::detail

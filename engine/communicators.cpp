@@ -167,19 +167,12 @@ void Communicators::add_founding(MPI_Comm comm) { add(comm)->stage_ = Communicat
 int Communicators::on_free(MPI_Comm /*comm*/, int /*key*/, void* attribute, void* /*state*/) {
   auto& communicator = *static_cast<Communicator*>(attribute);
   communicator.handle_.store(MPI_COMM_NULL, std::memory_order_relaxed);
-  std::atomic<Communicator*>& freed = communicator.owner_.freed_;
-  communicator.next_freed_ = freed.load(std::memory_order_relaxed);
-  // Pairs with the acquire in drop_freed().
-  while (!freed.compare_exchange_weak(communicator.next_freed_, &communicator, std::memory_order_release,
-                                      std::memory_order_relaxed)) {
-  }
+  communicator.owner_.freed_.leave(communicator);
   return MPI_SUCCESS;
 }
 
 void Communicators::drop_freed() noexcept {
-  for (Communicator* next = freed_.exchange(nullptr, std::memory_order_acquire); next != nullptr;) {
-    intrusive_ptr_release(std::exchange(next, next->next_freed_));
-  }
+  freed_.collect([](Communicator& communicator) { intrusive_ptr_release(&communicator); });
 }
 
 void Communicators::drop_mail(Communicator& communicator) noexcept {

@@ -2,11 +2,11 @@
 
 #include <mpi.h>
 
-#include <atomic>
 #include <functional>
 #include <unordered_map>
 
 #include "engine/communicator.hpp"
+#include "engine/drop_box.hpp"
 #include "engine/topology/survey.hpp"
 
 namespace hnbc::detail {
@@ -77,8 +77,8 @@ class Communicators {
   std::uint32_t next_context_ = -10U;  // wraps early, so that tests cross it
   Communicator* latest_ = nullptr;
   Queue<Communicator> shaking_hands_;
-  /// MPI calls on_free() from any thread, perhaps holding a lock of its own, so that only stacks them here.
-  std::atomic<Communicator*> freed_{nullptr};
+  /// MPI calls on_free() from any thread, perhaps holding a lock of its own, so that only leaves them here.
+  DropBox<Communicator, &Communicator::next_freed_> freed_;
 };
 
 }  // namespace hnbc::detail
