@@ -35,6 +35,8 @@ void Diagnosis::observe(ScheduledRequest& request, Form form) {
   if (form != Form::persistent) communicator_of(request).read_name();
   auto& observation = request.holdings().make<Observation>(request, requests_++, form);
   if (checker_) Checker::prepare(observation, progress_.devices);
+  if (trace_ && !request.program->schedule_name.empty())
+    observation.schedule = std::make_shared<const std::string>(request.program->schedule_name);
 
   request.observation = &observation;
   if (watchdog_) watchdog_->add(observation);

@@ -3,6 +3,8 @@
 #include <boost/intrusive/list.hpp>
 #include <chrono>
 #include <cstdint>
+#include <memory>
+#include <string>
 
 #include "hnbc/call.hpp"
 #include "requests/scheduled_request.hpp"
@@ -47,6 +49,8 @@ struct Observation {
   Trace* trace = nullptr;
   std::chrono::steady_clock::time_point start;
   bool start_written = false;
+  /// The name of a user's schedule, for events that outlive its program.
+  std::shared_ptr<const std::string> schedule;
 };
 
 /// Null unless the request is traced.

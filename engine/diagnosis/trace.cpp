@@ -89,6 +89,10 @@ class Trace::Writer {
     return (hash ^ hash >> 32) & ((std::uint64_t{1} << 52) - 1);
   }
 
+  static std::string_view title_of(const Event& event) {
+    return event.schedule ? std::string_view{*event.schedule} : collective_name(event.gist.signature);
+  }
+
   static double microseconds(nanoseconds time) {
     return std::chrono::duration<double, std::micro>{time}.count();
   }
@@ -107,7 +111,7 @@ class Trace::Writer {
     const auto mark = [&](const char* phase, Clock::time_point time, Json arguments) {
       put({{"ph", phase},
            {"cat", "request"},
-           {"name", collective_name(event.gist.signature)},
+           {"name", title_of(event)},
            {"id2", {{"local", std::to_string(id_of({trace_.world_rank_, event.id}))}}},
            {"ts", time_of(time)},
            {"args", std::move(arguments)}});
@@ -130,7 +134,7 @@ class Trace::Writer {
                {"ts", time_of(event.start)},
                {"dur", microseconds(event.end - event.start)},
                {"args",
-                {{"collective", collective_name(event.gist.signature)},
+                {{"collective", title_of(event)},
                  {"call", Serials::describe(event.serial)},
                  {"offset", event.position},
                  {"bytes", event.bytes}}}};

@@ -70,6 +70,7 @@ class Trace {
     Serial serial{};
     std::uint64_t id = 0;  ///< a request's number, or a turn's communicator
     Gist gist;
+    std::shared_ptr<const std::string> schedule;  ///< null for a built-in collective
     Rank self{};
     std::uint32_t first_group = 0;
     What what{};
@@ -90,6 +91,7 @@ class Trace {
     event.what = what;
     event.serial = request.name.serial;
     event.gist = gist_of(*request.program);
+    event.schedule = request.observation->schedule;
     event.self = request.communicator->self;
     event.first_group = request.communicator->first_group;
     return event;

@@ -132,6 +132,22 @@ TEST_F(Trace, ACommunicatorsNameStaysText) {
   EXPECT_EQ(events("b").at(1)["args"]["communicator"], "\"},\n]<b>\\\xef\xbf\xbd\xc3\xa9");
 }
 
+TEST_F(Trace, NamesAUsersScheduleEvenIfThatIsGone) {
+  {
+    const Engine engine = make_engine();
+    const int from = rank;
+    int into = -1;
+    irun(Schedule{"my \"copy\"", [](Builder& b) { b.copy(b.input(), b.output()); }}, from, into,
+         MPI_COMM_SELF)
+        .wait();
+    ibarrier(MPI_COMM_SELF).wait();
+  }
+  const std::vector<Json> starts = events("b");
+  EXPECT_EQ(starts.at(0)["name"], "my \"copy\"");
+  EXPECT_EQ(starts.at(1)["name"], "barrier");
+  EXPECT_EQ(events("X").at(0)["args"]["collective"], "my \"copy\"");
+}
+
 TEST_F(Trace, IsWrittenAtAStallAndAtAFailureSinceTheJobMayEndThere) {
   if (ranks == 1) GTEST_SKIP() << "needs a peer";
   const Variable timeout{"HNBC_TIMEOUT", "10000"};
