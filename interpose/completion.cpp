@@ -17,9 +17,8 @@ namespace {
 
 using detail::Waiter;
 
-Ticket* active_ticket(MPI_Request handle) {
-  Service* service = Service::running();
-  Ticket* ticket = service == nullptr ? nullptr : service->tickets.find(handle);
+Ticket* active_ticket_at(const MPI_Request* request) {
+  Ticket* ticket = ticket_at(request);
   return ticket != nullptr && ticket->active() ? ticket : nullptr;
 }
 
@@ -94,11 +93,11 @@ int conclude(Ticket& ticket, MPI_Request& handle, MPI_Status* status, Effect eff
 class Requests {
  public:
   Requests(int count, const MPI_Request* handles, Effect effect = Effect::complete) : effect_{effect} {
-    Service* service = Service::running();
-    if (service == nullptr || !service->tickets.any() || count <= 0 || handles == nullptr) return;
+    if (!any_tickets() || count <= 0 || handles == nullptr) return;
     handles_ = {const_cast<MPI_Request*>(handles), static_cast<std::size_t>(count)};
+    const Tickets& tickets = Service::running()->tickets;
     for (MPI_Request handle : handles_) {
-      Ticket* ticket = service->tickets.find(handle);
+      Ticket* ticket = tickets.find(handle);
       if (first_ == nullptr && ticket != nullptr && ticket->active()) first_ = ticket;
       mixed_ |= ticket == nullptr && handle != MPI_REQUEST_NULL;
     }
@@ -123,10 +122,7 @@ class Requests {
   template <class Library>
   int test_all(int* flag, MPI_Status* statuses, Library library) {
     if (without_tickets() || flag == nullptr) return poll_once(), library();
-    MPI_Request* pending = nullptr;
-    any_ticket([&](int position, Ticket& ticket) {
-      return !has_ended(ticket) && (pending = &handles_[position], true);
-    });
+    MPI_Request* const pending = find_ticket([](Ticket& ticket) { return !has_ended(ticket); });
     if (pending != nullptr && !mixed_) return *flag = 0, MPI_SUCCESS;
     if (const int code = pending == nullptr ? library() : with_endless_request_at(*pending, library);
         code != MPI_SUCCESS)
@@ -137,12 +133,13 @@ class Requests {
   template <class Library>
   int test_any(int* index, int* flag, MPI_Status* status, Library library) {
     if (without_tickets() || index == nullptr || flag == nullptr) return poll_once(), library();
-    has_ended(*first_, turn_);
+    advance();
+    if (MPI_Request* ended = find_ticket([](Ticket& ticket) { return has_ended(ticket, Waiter::ended); })) {
+      *flag = 1;
+      *index = static_cast<int>(ended - handles_.data());
+      return conclude(*ticket_at(ended), *ended, status, effect_);
+    }
     *index = MPI_UNDEFINED;
-    *flag = any_ticket([&](int position, Ticket& ticket) {
-      return has_ended(ticket, Waiter::ended) && (*index = position, true);
-    });
-    if (*flag != 0) return conclude(*active_ticket(handles_[*index]), handles_[*index], status, effect_);
     const int code = mixed_ ? library() : MPI_SUCCESS;
     *flag = *index != MPI_UNDEFINED;
     return code;
@@ -151,37 +148,46 @@ class Requests {
   template <class Library>
   int test_some(int* count, int* indices, MPI_Status* statuses, Library library) {
     if (without_tickets() || count == nullptr || indices == nullptr) return poll_once(), library();
-    has_ended(*first_, turn_);
+    advance();
     *count = 0;
     if (const int code = mixed_ ? library() : MPI_SUCCESS; code != MPI_SUCCESS) return code;
     if (*count == MPI_UNDEFINED) *count = 0;
     Outcome outcome;
-    any_ticket([&](int position, Ticket& ticket) {
-      if (!has_ended(ticket, Waiter::ended)) return false;
+    for_each_ticket([&](int position, Ticket& ticket) {
+      if (!has_ended(ticket, Waiter::ended)) return;
       outcome.take(ticket, handles_[position], statuses, *count, *count, effect_);
       indices[(*count)++] = position;
-      return false;
     });
     return outcome.of_many();
   }
 
  private:
-  /// Goes through the active tickets until `visit` answers true.
+  /// A poll for one ticket serves all, since they share the engine. Waiter::ended() then only looks.
+  void advance() { has_ended(*first_, turn_); }
+
+  /// Calls `visit(position, ticket)` for each active ticket.
   template <class Visit>
-  bool any_ticket(Visit visit) {
+  void for_each_ticket(Visit visit) {
     for (int position = 0; position < std::ssize(handles_); ++position) {
-      Ticket* ticket = active_ticket(handles_[position]);
-      if (ticket != nullptr && visit(position, *ticket)) return true;
+      if (Ticket* ticket = active_ticket_at(&handles_[position])) visit(position, *ticket);
     }
-    return false;
+  }
+
+  /// The handle of the first active ticket that passes the test, or null.
+  template <class Test>
+  MPI_Request* find_ticket(Test test) {
+    for (MPI_Request& handle : handles_) {
+      Ticket* ticket = active_ticket_at(&handle);
+      if (ticket != nullptr && test(*ticket)) return &handle;
+    }
+    return nullptr;
   }
 
   int take_all(MPI_Status* statuses) {
     Outcome outcome;
-    any_ticket([&](int position, Ticket& ticket) {
-      return outcome.take(ticket, handles_[position], statuses, position, static_cast<int>(handles_.size()),
-                          effect_),
-             false;
+    for_each_ticket([&](int position, Ticket& ticket) {
+      outcome.take(ticket, handles_[position], statuses, position, static_cast<int>(handles_.size()),
+                   effect_);
     });
     return outcome.of_many();
   }
@@ -189,9 +195,8 @@ class Requests {
   /// After one of the library's requests has failed.
   void leave_pending(MPI_Status* statuses) {
     if (statuses == MPI_STATUSES_IGNORE) return;
-    any_ticket([&](int position, Ticket& /*ticket*/) {
-      return statuses[position].MPI_ERROR = MPI_ERR_PENDING, false;
-    });
+    for_each_ticket(
+        [&](int position, Ticket& /*ticket*/) { statuses[position].MPI_ERROR = MPI_ERR_PENDING; });
   }
 
   /// So the library advances its requests, and completes none.
@@ -212,14 +217,14 @@ class Requests {
 
 template <class Library>
 int test_one(MPI_Request* request, int* flag, MPI_Status* status, Effect effect, Library library) {
-  Ticket* ticket = request == nullptr || flag == nullptr ? nullptr : active_ticket(*request);
+  Ticket* ticket = flag == nullptr ? nullptr : active_ticket_at(request);
   if (ticket == nullptr) return poll_once(), library();
   *flag = has_ended(*ticket);
   return *flag != 0 ? conclude(*ticket, *request, status, effect) : MPI_SUCCESS;
 }
 
 [[gnu::flatten]] int wait_one(MPI_Request* request, MPI_Status* status) {
-  Ticket* ticket = request == nullptr ? nullptr : active_ticket(*request);
+  Ticket* ticket = active_ticket_at(request);
   return ticket == nullptr ? wait_for_library(request, status) : conclude(*ticket, *request, status);
 }
 
@@ -277,14 +282,14 @@ HNBC_FORWARD(MPI_Waitsome, 5, wait_some)
 
 /// A call that is `...`, in which `library` is the library's part. Programs repeat these in tight loops, so
 /// without tickets they are only a jump.
-#define HNBC_TEST(Name, arity, ...)                                                                      \
-  [[gnu::noinline]] static int Name##_with_tickets(BOOST_PP_ENUM(arity, HNBC_PARAMETER, P##Name)) {      \
-    const auto library = [&] { return HNBC_LIBRARY(Name)(HNBC_ARGUMENTS(arity)); };                      \
-    return __VA_ARGS__;                                                                                  \
-  }                                                                                                      \
-  HNBC_DEFINE(Name, arity) {                                                                             \
-    const bool any = Service::running() != nullptr && Service::running()->tickets.any();                 \
-    return any ? Name##_with_tickets(HNBC_ARGUMENTS(arity)) : HNBC_LIBRARY(Name)(HNBC_ARGUMENTS(arity)); \
+#define HNBC_TEST(Name, arity, ...)                                                                 \
+  [[gnu::noinline]] static int Name##_with_tickets(BOOST_PP_ENUM(arity, HNBC_PARAMETER, P##Name)) { \
+    const auto library = [&] { return HNBC_LIBRARY(Name)(HNBC_ARGUMENTS(arity)); };                 \
+    return __VA_ARGS__;                                                                             \
+  }                                                                                                 \
+  HNBC_DEFINE(Name, arity) {                                                                        \
+    return any_tickets() ? Name##_with_tickets(HNBC_ARGUMENTS(arity))                               \
+                         : HNBC_LIBRARY(Name)(HNBC_ARGUMENTS(arity));                               \
   }
 
 /// A call on an array, as the member of Requests that takes the arguments `...`.
@@ -305,7 +310,7 @@ HNBC_TEST_MANY(MPI_Request_get_status_some, 5, Effect::look, test_some, a2, a3, 
 
 #if MPICH_NUMVERSION >= 40300000
 HNBC_DEFINE(MPIX_Request_is_complete, 1) {
-  Ticket* ticket = active_ticket(a0);
+  Ticket* ticket = active_ticket_at(&a0);
   return ticket != nullptr ? has_ended(*ticket, Waiter::ended) : HNBC_LIBRARY(MPIX_Request_is_complete)(a0);
 }
 #endif

@@ -10,11 +10,6 @@
 namespace hnbc::interpose {
 namespace {
 
-Ticket* ticket_at(const MPI_Request* request) {
-  Service* service = Service::running();
-  return service == nullptr || request == nullptr ? nullptr : service->tickets.find(*request);
-}
-
 /// Runs `action`, whose errors go to the handler of the ticket's communicator.
 template <class Action>
 int on_ticket(Ticket& ticket, Action action) {
@@ -74,9 +69,9 @@ int free_op(MPI_Op* op) {
 }
 
 int free_comm(MPI_Comm* comm) {
-  Service* service = Service::running();
-  if (service != nullptr && comm != nullptr && service->tickets.any()) {
-    const int code = reporting_to(*service, *comm, [&] { service->tickets.outlive(*comm); });
+  if (comm != nullptr && any_tickets()) {
+    Service& service = *Service::running();
+    const int code = reporting_to(service, *comm, [&] { service.tickets.outlive(*comm); });
     if (code != MPI_SUCCESS) return code;
   }
   return HNBC_LIBRARY(MPI_Comm_free)(comm);

@@ -15,8 +15,7 @@ namespace hnbc::interpose {
 /// For a call that a program may repeat until it succeeds.
 inline void poll_once() {
   if constexpr (!library_polls) {
-    Service* service = Service::running();
-    if (service != nullptr && service->tickets.any()) service->core->try_poll();
+    if (any_tickets()) Service::running()->core->try_poll();
   }
 }
 

@@ -67,8 +67,7 @@ Service::Service()
   if (gpu_memory && is_first_rank()) {
     std::fputs(
         "hnbc: standing aside, since this job's MPI library takes GPU memory of a kind that this build of "
-        "hnbc "
-        "does not\n",
+        "hnbc does not\n",
         stderr);
   }
   if (!gpu_memory && !settings.disabled.all()) {

@@ -68,6 +68,17 @@ class Service {
   std::optional<Engine> engine_;
 };
 
+/// Whether any request of hnbc's is in use. If so, the service is running and has an engine.
+[[nodiscard]] inline bool any_tickets() {
+  return Service::running() != nullptr && Service::running()->tickets.any();
+}
+
+/// Null if the request is the library's, or if there is none.
+[[nodiscard]] inline Ticket* ticket_at(const MPI_Request* request) {
+  Service* service = Service::running();
+  return service == nullptr || request == nullptr ? nullptr : service->tickets.find(*request);
+}
+
 /// Runs `action`, and turns what it throws into an error class and a call of the error handler that belongs
 /// to a communicator or a ticket.
 template <class Subject, class Action>
