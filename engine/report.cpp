@@ -8,14 +8,11 @@
 #include "schedules/algorithm.hpp"
 
 namespace hnbc::detail {
-namespace {
 
-const char* transport(bool shared_memory, bool messages) {
+const char* Report::Transports::words() const {
   if (shared_memory) return messages ? "shared memory and MPI messages" : "shared memory";
   return messages ? "MPI messages" : "none";
 }
-
-}  // namespace
 
 std::string report_heading(std::uint64_t served) {
   return "hnbc: served " + std::to_string(served) + " collectives\n";
@@ -35,11 +32,13 @@ void Report::count(const Program& program, const Communicator& communicator,
   ++tally.calls;
   tally.bytes += program.size;
   const auto node_of = [&](Rank rank) { return topology.leaders[index(communicator.peer(rank))]; };
-  for (const std::vector<Port>* ports : {&program.plan->inlets, &program.plan->outlets}) {
-    for (const Port& port : *ports)
-      (node_of(port.endpoint.peer) == node_of(communicator.self) ? tally.shared_memory : tally.messages) =
-          true;
-  }
+  const auto is_on_node = [&](const Port& port) {
+    return node_of(port.endpoint.peer) == node_of(communicator.self);
+  };
+  tally.used.messages |= program.leaves_node;
+  tally.used.shared_memory = tally.used.shared_memory ||
+                             std::ranges::any_of(program.plan->inlets, is_on_node) ||
+                             std::ranges::any_of(program.plan->outlets, is_on_node);
 }
 
 std::string Report::text(const Topology& topology, int single_copy_refusal) const {
@@ -59,15 +58,15 @@ std::string Report::text(const Topology& topology, int single_copy_refusal) cons
     const std::chrono::duration<double> waited = std::chrono::steady_clock::duration{tally.waited.load()};
     const std::string_view name =
         position < custom_algorithm() ? algorithm.name : schedule_names_[position - custom_algorithm()];
-    row(name_of(algorithm.collective), name, tally.calls, tally.bytes, waited.count(),
-        transport(tally.shared_memory, tally.messages));
+    row(name_of(algorithm.collective), name, tally.calls, tally.bytes, waited.count(), tally.used.words());
     served += tally.calls;
   }
 
   const std::size_t ranks = topology.leaders.size();
   const std::size_t nodes = topology.node_count();
+  const Transports available{.shared_memory = nodes != ranks, .messages = nodes != 1};
   table << "  ranks: " << ranks << (topology.crowded ? ", more than their cores" : "") << "; nodes: " << nodes
-        << "; transport: " << transport(nodes<ranks, nodes> 1) << '\n';
+        << "; transport: " << available.words() << '\n';
   if (topology.refusal != 0) {
     table << "  some ranks of one host could not share memory: "
           << std::generic_category().message(topology.refusal) << '\n';

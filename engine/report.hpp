@@ -52,12 +52,17 @@ class Report {
   [[nodiscard]] std::string text(const Topology& topology, int single_copy_refusal) const;
 
  private:
+  struct Transports {
+    bool shared_memory = false;
+    bool messages = false;
+
+    [[nodiscard]] const char* words() const;
+  };
   struct Tally {
     std::uint64_t calls = 0;
     std::uint64_t bytes = 0;
     std::atomic<std::chrono::steady_clock::rep> waited = 0;
-    bool shared_memory = false;
-    bool messages = false;
+    Transports used;
   };
 
   Tally& tally_of(const Program& program) { return rows_[program.signature.algorithm + program.report_row]; }
