@@ -8,18 +8,18 @@
 #include "engine/collectives/arithmetic.hpp"
 #include "engine/collectives/buffers.hpp"
 #include "engine/collectives/compile_schedule.hpp"
+#include "engine/collectives/compiler.hpp"
 #include "engine/collectives/ops.hpp"
+#include "engine/collectives/part.hpp"
 #include "engine/diagnosis/declaration.hpp"
 #include "operands/kernels.hpp"
-#include "schedules/selection.hpp"
 
 namespace hnbc::detail {
 namespace {
 
-class CallCompiler {
+class CallCompiler : public Compiler {
  public:
-  CallCompiler(Core& core, Communicator& communicator, const Call& call, const Shape& shape)
-      : core_{core}, communicator_{communicator}, call_{call}, shape_{shape} {}
+  using Compiler::Compiler;
 
   CachedProgram compile(std::span<const BlockShape> blocks) {
     if (communicator_.is_inter() && !description_.between_groups) {
@@ -119,33 +119,22 @@ class CallCompiler {
     return (description_.send.lengths == Lengths::counted ? send_ : receive_)->bytes / communicator_.size();
   }
 
-  [[nodiscard]] Rank root() const {
-    if (!description_.rooted) return Rank{};
-    return call_.root == MPI_ROOT ? communicator_.self
-                                  : communicator_.peers().rank(static_cast<std::uint32_t>(call_.root));
-  }
-
-  /// Results that cannot stay in the cache anyway go round it. In place they are there already.
+  /// Results that overwrite their input are in the cache already.
   [[nodiscard]] Stores stores_for_results() const {
     const bool overwrites_input =
         part_.in_place && (description_.reduces || description_.send.blocks == description_.receive.blocks);
-    const std::size_t bytes = (send_ ? send_->bytes : 0) + (receive_ ? receive_->bytes : 0);
-    return !overwrites_input && bytes > core_.cache_share ? Stores::streaming : Stores::ordinary;
+    if (overwrites_input) return Stores::ordinary;
+    return stores_for((send_ ? send_->bytes : 0) + (receive_ ? receive_->bytes : 0));
   }
 
   void bind() {
-    const Fusion fusion = fusion_for(core_, *program_);
-    Situation situation = situation_of(core_, communicator_, shape_, fusion);
-    situation.bytes = agreed_bytes();
-    situation.association = op_traits_.association;
-    situation.costly_op = op_traits_.costly;
-    const Algorithm& algorithm = algorithm_for(core_, situation);
+    const Algorithm& algorithm = algorithm_for(situation(agreed_bytes(), op_traits_));
     program_->signature = {number_of(algorithm), shape_.op, Element::opaque};
     if (!send_ && !receive_) {
       program_->plan = core_.no_plan;
       return;
     }
-    program_->root = root();
+    program_->root = root_of(call_, communicator_).value_or(Rank{});
     const bool labels_whole = agreement() == Agreed::vector || agreement() == Agreed::block;
     program_->size =
         labels_whole ? agreed_bytes() : std::max(send_ ? send_->bytes : 0, receive_ ? receive_->bytes : 0);
@@ -158,13 +147,13 @@ class CallCompiler {
          .ranks = communicator_.size(),
          .root = program_->root,
          .in_place = part_.in_place,
-         .fusion = fusion,
+         .fusion = fusion(),
          .first_group = communicator_.first_group,
          .neighbourhood = description_.on_neighbours() ? communicator_.neighbourhood() : nullptr,
          .hierarchy = hierarchy_for(algorithm, communicator_.hierarchy(), shape_.commutative)});
 
     Binding binding{{any_buffer().view, (receive_ ? receive_ : send_)->view},
-                    fusion,
+                    fusion(),
                     labels_whole ? Labels::whole_size : Labels::message_length,
                     core_.settings.chunk_bytes,
                     stores_for_results()};
@@ -175,40 +164,14 @@ class CallCompiler {
     bind_tasks(*program_, binding, communicator_, core_.network);
   }
 
-  Core& core_;
-  Communicator& communicator_;
-  const Call& call_;
-  const Shape& shape_;
   const Description& description_ = description_of(call_.collective);
   const Part part_{call_, description_, communicator_};
-  const ProgramPtr program_ = make_program(core_.pool);
   std::optional<Checked> send_;
   std::optional<Checked> receive_;
   OpTraits op_traits_;
 };
 
 }  // namespace
-
-Fusion fusion_for(const Core& core, const Program& program) {
-  return program.unit <= least_fragment(core.settings.chunk_bytes) ? Fusion::on : Fusion::off;
-}
-
-Situation situation_of(const Core& core, const Communicator& communicator, const Shape& shape,
-                       Fusion fusion) {
-  return {.collective = shape.collective,
-          .ranks = communicator.size(),
-          .bytes = 0,
-          .commutative = shape.commutative,
-          .one_node = communicator.one_node(),
-          .crowded = core.topology.crowded,
-          .inter = communicator.is_inter(),
-          .long_elements = fusion == Fusion::off,
-          .hierarchy = communicator.hierarchy()};
-}
-
-const Algorithm& algorithm_for(const Core& core, const Situation& situation) {
-  return select(situation, core.settings.algorithm, tuned_choice(core.settings.tuning, situation));
-}
 
 const CachedProgram& compile_call(Core& core, Communicator& communicator, const Call& call,
                                   const Shape& shape, std::span<const BlockShape> blocks) {

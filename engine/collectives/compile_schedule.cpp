@@ -8,7 +8,7 @@
 #include "engine/binding.hpp"
 #include "engine/collectives/arithmetic.hpp"
 #include "engine/collectives/buffers.hpp"
-#include "engine/collectives/compile_call.hpp"
+#include "engine/collectives/compiler.hpp"
 #include "engine/collectives/ops.hpp"
 #include "engine/diagnosis/declaration.hpp"
 #include "engine/updates.hpp"
@@ -18,10 +18,9 @@
 namespace hnbc::detail {
 namespace {
 
-class ScheduleCompiler {
+class ScheduleCompiler : public Compiler {
  public:
-  ScheduleCompiler(Core& core, Communicator& communicator, const Call& call, const Shape& shape)
-      : core_{core}, communicator_{communicator}, call_{call}, shape_{shape} {}
+  using Compiler::Compiler;
 
   CachedProgram compile() {
     if (communicator_.is_inter())
@@ -49,15 +48,13 @@ class ScheduleCompiler {
     Marks marks;
     add_marks(script, marks);
     const Grid grid{marks};
-    const Fusion fusion = fusion_for(core_, *program_);
-    program_->plan = new Plan(lower(grid.schedule_of(script), fusion));
-    const bool exceeds_cache = !shape_.in_place && input.bytes + output.bytes > core_.cache_share;
+    program_->plan = new Plan(lower(grid.schedule_of(script), fusion()));
     bind_tasks(*program_,
                {{view_of(input, grid), view_of(output, grid)},
-                fusion,
+                fusion(),
                 Labels::message_length,
                 core_.settings.chunk_bytes,
-                exceeds_cache ? Stores::streaming : Stores::ordinary},
+                shape_.in_place ? Stores::ordinary : stores_for(input.bytes + output.bytes)},
                communicator_, core_.network);
     bind_functions(script);
     return {shape_, {}, program_, shape_.in_place ? Footprint{} : input.footprint, output.footprint};
@@ -72,15 +69,12 @@ class ScheduleCompiler {
   }
 
   [[nodiscard]] Premises premises() const {
-    Situation situation = situation_of(core_, communicator_, shape_, fusion_for(core_, *program_));
     const OpTraits traits = has_op() ? traits_of(shape_, item_, core_.settings) : OpTraits{};
-    situation.association = traits.association;
-    situation.costly_op = traits.costly;
     const auto as_for_any_call = [this](const Situation& inner) -> const Algorithm& {
-      return algorithm_for(core_, inner);
+      return algorithm_for(inner);
     };
     return {.self = communicator_.self,
-            .situation = situation,
+            .situation = situation(0, traits),
             .select = as_for_any_call,
             .input_items = shape_.in_place ? std::nullopt : std::optional<std::size_t>{shape_.send.count},
             .output_items = static_cast<std::size_t>(shape_.receive.count),
@@ -124,12 +118,7 @@ class ScheduleCompiler {
     }
   }
 
-  Core& core_;
-  Communicator& communicator_;
-  const Call& call_;
-  const Shape& shape_;
   Recipe& recipe_ = **call_.recipe;
-  const ProgramPtr program_ = make_program(core_.pool);
   Checked item_;  ///< a buffer of one
 };
 

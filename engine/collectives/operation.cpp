@@ -3,6 +3,7 @@
 #include "engine/collectives/buffers.hpp"
 #include "engine/collectives/compile_call.hpp"
 #include "engine/collectives/ops.hpp"
+#include "engine/collectives/part.hpp"
 #include "schedules/custom/recipe.hpp"
 
 namespace hnbc::detail {

@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <optional>
 #include <string>
 
 #include "engine/collectives/description.hpp"
@@ -57,5 +58,17 @@ class Part {
                "from 0 to " + std::to_string(communicator.peers().size - 1));
   }
 };
+
+/// In place, a reduce_scatter's receive buffer is cut up as its send buffer would be.
+[[nodiscard]] inline bool input_is_in_receive_buffer(const Description& description, const Part& part) {
+  return part.in_place && description.send.blocks == Per::member;
+}
+
+/// Of a call whose Part has been made. None if it has no root, or this rank passes MPI_PROC_NULL.
+[[nodiscard]] inline std::optional<Rank> root_of(const Call& call, const Communicator& communicator) {
+  if (!description_of(call.collective).rooted || call.root == MPI_PROC_NULL) return std::nullopt;
+  return call.root == MPI_ROOT ? communicator.self
+                               : communicator.peers().rank(static_cast<std::uint32_t>(call.root));
+}
 
 }  // namespace hnbc::detail

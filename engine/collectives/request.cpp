@@ -1,10 +1,10 @@
 #include "hnbc/request.hpp"
-#include "engine/diagnosis/words.hpp"
 
 #include <chrono>
 #include <cstdio>
 
 #include "engine/collectives/operation.hpp"
+#include "engine/diagnosis/words.hpp"
 
 namespace hnbc {
 namespace {

@@ -1,10 +1,9 @@
 #include "engine/diagnosis/declaration.hpp"
 
-#include "engine/collectives/compile_call.hpp"
 #include "engine/diagnosis/mismatch.hpp"
 #include "engine/diagnosis/words.hpp"
 #include "engine/typed_names.hpp"
-#include "operands/kernels.hpp"
+#include "operands/element_facts.hpp"
 #include "schedules/algorithm.hpp"
 
 namespace hnbc::detail {
@@ -47,12 +46,6 @@ bool in_first_group(Rank rank, const Communicator& communicator) {
   return index(rank) < communicator.first_group;
 }
 
-std::optional<Rank> declared_root(const Call& call, const Communicator& communicator) {
-  if (!description_of(call.collective).rooted || call.root == MPI_PROC_NULL) return std::nullopt;
-  return call.root == MPI_ROOT ? communicator.self
-                               : communicator.peers().rank(static_cast<std::uint32_t>(call.root));
-}
-
 /// A rank that passes MPI_PROC_NULL says only that the root is another one of its own group.
 bool allows(const std::optional<Rank>& root, Rank rank, const std::optional<Rank>& other_root, Rank other,
             const Communicator& communicator) {
@@ -84,7 +77,7 @@ std::string op_words(const Declaration& declaration) {
 
 Declarations::Declarations(const CheckedCall& checked, Communicator& communicator)
     : own_{.collective = checked.call.collective,
-           .root = declared_root(checked.call, communicator),
+           .root = root_of(checked.call, communicator),
            .has_op = description_of(checked.call.collective).reduces &&
                      (checked.part.sends || checked.part.receives),
            .op = checked.shape.op,
