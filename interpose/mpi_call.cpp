@@ -47,10 +47,13 @@ bool own_block_comes_first(const Call& call, const Description& description,
 [[gnu::noinline]] void take_as_in_place(Call& call, const Description& description,
                                         const Communicator& communicator) {
   if (call.send.address == MPI_BOTTOM || call.send.address == MPI_IN_PLACE || communicator.is_inter()) return;
+  Memory& own_block = description.in_place == detail::InPlaceAs::send ? call.send : call.receive;
+  // An empty block overlaps nothing, so a correct program may give it any address.
+  if (own_block.count == 0) return;
   const detail::Part part{call, description, communicator};
   if (part.sends && part.receives && call.send.type == call.receive.type &&
       own_block_comes_first(call, description, communicator))
-    (description.in_place == detail::InPlaceAs::send ? call.send : call.receive).address = MPI_IN_PLACE;
+    own_block.address = MPI_IN_PLACE;
 }
 
 }  // namespace

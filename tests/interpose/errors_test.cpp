@@ -1,6 +1,7 @@
 // Errors reach the handler of the right communicator, as the standard's classes. MPI_COMM_WORLD's is fatal.
 
 #include <array>
+#include <numeric>
 
 #include "fixture.hpp"
 
@@ -146,6 +147,21 @@ TEST_F(DropInErrors, AFailureOfTheLibrarysLeavesACollectivePending) {
   }
   finish(requests[0]);
   EXPECT_TRUE(valid.right());
+}
+
+/// HNBC_CHECK would find that rank 0 alone is in place.
+TEST_F(DropInErrors, AnEmptySendBufferAtTheStartOfTheReceiveBufferIsNotInPlace) {
+  std::vector<int> counts(ranks, 1);
+  counts.front() = 0;
+  std::vector<int> offsets(ranks);
+  std::exclusive_scan(counts.begin(), counts.end(), offsets.begin(), 0);
+  // One array holds what the rank sends, and right behind that what it receives.
+  std::vector<int> both(ranks + 1, rank);
+  int* const all = both.data() + counts[rank];
+  EXPECT_EQ(
+      MPI_Allgatherv(both.data(), counts[rank], MPI_INT, all, counts.data(), offsets.data(), MPI_INT, comm),
+      MPI_SUCCESS);
+  for (int other = 1; other < ranks; ++other) EXPECT_EQ(all[offsets[other]], other);
 }
 
 }  // namespace
