@@ -223,10 +223,14 @@ TEST_F(DropInResults, FloatSumsHaveTheSameBitsOnAllRanksAndInAllRuns) {
 }
 
 TEST_F(DropInResults, AnOpThatOnlyTheLibraryDefinesStillWorks) {
-#if MPICH_NUMVERSION >= 40300000
-  // Positive half-precision numbers are in the order of their bits.
-  const auto half = [](int number) { return std::vector(9, static_cast<std::uint16_t>(0x3c00 + number)); };
-  EXPECT_EQ(reduced(half(rank), MPIX_C_FLOAT16, MPI_MAX), half(last_rank));
+#if defined(MPICH) && defined(MPI_LOGICAL16)
+  // A logical of 16 bytes, for which hnbc has no kernel.
+  const auto truth = [](bool value) {
+    return std::vector<std::array<std::int64_t, 2>>(9, {value ? 1 : 0, 0});
+  };
+  EXPECT_EQ(reduced(truth(rank == last_rank), MPI_LOGICAL16, MPI_LOR), truth(true));
+#elif MPICH_NUMVERSION >= 40300000
+  GTEST_SKIP() << "no op is known that this MPICH defines and hnbc does not";
 #else
   EXPECT_EQ(reduced(std::vector<char>(9, 3), on_mpich ? MPI_CHARACTER : MPI_BYTE, MPI_SUM),
             std::vector(9, static_cast<char>(3 * ranks)));
