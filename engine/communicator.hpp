@@ -77,7 +77,7 @@ class Communicator final : public CommunicatorState, public QueueHook {
  private:
   friend class Communicators;
   friend class Relay;
-  enum class Stage : std::uint8_t { unused, broken, shaking_hands, to_relay, relaying, relayed, ready };
+  enum class Stage : std::uint8_t { unused, broken, shaking_hands, relaying, relayed, ready };
 
   Communicators& owner_;
   std::atomic<MPI_Comm> handle_;  ///< null once the user has freed it
@@ -93,7 +93,7 @@ class Communicator final : public CommunicatorState, public QueueHook {
   Stage stage_ = Stage::unused;
   MPI_Request handshake_ = MPI_REQUEST_NULL;
   Serial relay_serial_{};
-  bool relay_refused_ = false;
+  ScheduledRequest* relay_ = nullptr;  ///< while the allgather is pending; it holds a reference to this
 };
 
 inline Communicator& communicator_of(const CollectiveRequest& request) {

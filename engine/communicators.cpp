@@ -8,6 +8,7 @@
 #include "engine/group_of.hpp"
 #include "engine/mpi_support.hpp"
 #include "engine/neighbours.hpp"
+#include "engine/relay.hpp"
 #include "engine/tests_in_poll.hpp"
 
 namespace hnbc::detail {
@@ -124,15 +125,30 @@ HierarchyPtr Communicators::hierarchy_of(const std::vector<PeerId>& processes) {
 
 void Communicators::add_founding(MPI_Comm comm) { add(comm)->stage_ = Communicator::Stage::ready; }
 
-[[gnu::noinline]] void Communicators::start_handshake(Communicator& communicator) {
+[[gnu::noinline]] void Communicators::start_handshake(Communicator& communicator, Pool& pool,
+                                                      Network& network) {
   if (communicator.broken) throw Error{*communicator.broken};
-  check_mpi(PMPI_Iallgather(&communicator.contexts_.back(), 1, MPI_UINT32_T,
-                            &communicator.contexts_[communicator.peers().first], 1, MPI_UINT32_T,
-                            communicator.handle_.load(std::memory_order_relaxed), &communicator.handshake_),
-            "MPI_Iallgather");
+  if (communicator.is_inter()) Relay::prepare(communicator, pool, network);
+  const int code = PMPI_Iallgather(
+      &communicator.contexts_.back(), 1, MPI_UINT32_T, &communicator.contexts_[communicator.peers().first], 1,
+      MPI_UINT32_T, communicator.handle_.load(std::memory_order_relaxed), &communicator.handshake_);
+  if (code != MPI_SUCCESS) Relay::discard(communicator);
+  check_mpi(code, "MPI_Iallgather");
   communicator.stage_ = Communicator::Stage::shaking_hands;
   intrusive_ptr_add_ref(&communicator);
   shaking_hands_.push_back(communicator);
+}
+
+/// An end with an error breaks the communicator. After any other error, the next poll can try again.
+bool Communicators::allgather_has_ended(Communicator& communicator) try {
+  int ended = 0;
+  check_mpi(test_in_poll(&communicator.handshake_, &ended, MPI_STATUS_IGNORE), "MPI_Test");
+  return ended != 0;
+} catch (...) {
+  if (communicator.handshake_ != MPI_REQUEST_NULL) throw;
+  communicator.broken = current_error();
+  Relay::discard(communicator);
+  return true;
 }
 
 [[gnu::noinline]] boost::intrusive_ptr<Communicator> Communicators::poll_handshake(
@@ -141,20 +157,12 @@ void Communicators::add_founding(MPI_Comm comm) { add(comm)->stage_ = Communicat
   Communicator& communicator = shaking_hands_.front();
   communicator.unlink();
   shaking_hands_.push_back(communicator);
-  try {
-    if (communicator.stage_ == Stage::shaking_hands) {
-      int ended = 0;
-      check_mpi(test_in_poll(&communicator.handshake_, &ended, MPI_STATUS_IGNORE), "MPI_Test");
-      if (ended != 0) communicator.stage_ = communicator.is_inter() ? Stage::to_relay : Stage::relayed;
+  if (communicator.stage_ == Stage::shaking_hands && allgather_has_ended(communicator)) {
+    if (communicator.relay_ == nullptr) {
+      communicator.stage_ = Stage::relayed;
+    } else {
+      start_relay(communicator);
     }
-    if (communicator.stage_ == Stage::to_relay) start_relay(communicator);
-  } catch (...) {
-    // Unless MPI has ended the handshake with an error, the next poll can try again.
-    if (communicator.handshake_ != MPI_REQUEST_NULL) throw;
-    if (communicator.stage_ == Stage::to_relay && !std::exchange(communicator.relay_refused_, true))
-      return nullptr;
-    communicator.broken = current_error();
-    communicator.stage_ = Stage::relayed;
   }
   if (communicator.stage_ != Stage::relayed) return nullptr;
 
@@ -188,6 +196,7 @@ void Communicators::abandon_handshake(Communicator& communicator) noexcept {
   };
   static Orphan* newest = nullptr;
   communicator.unlink();
+  Relay::discard(communicator);
   auto* const orphan = new (std::nothrow) Orphan{{}, newest};
   // Without memory, the whole communicator is left to MPI.
   if (orphan == nullptr) return;

@@ -8,6 +8,7 @@
 #include "engine/communicator.hpp"
 #include "engine/drop_box.hpp"
 #include "engine/topology/survey.hpp"
+#include "engine/transport/network.hpp"
 
 namespace hnbc::detail {
 
@@ -38,9 +39,9 @@ class Communicators {
 
   /// Issues the handshake, inside the first collective on a communicator so that it takes that one's place
   /// in MPI's order of collectives. If that has failed, it throws the error.
-  void introduce(Communicator& communicator) {
+  void introduce(Communicator& communicator, Pool& pool, Network& network) {
     if (communicator.stage_ <= Communicator::Stage::broken) [[unlikely]]
-      start_handshake(communicator);
+      start_handshake(communicator, pool, network);
   }
   [[nodiscard]] bool shaking_hands() const { return !shaking_hands_.empty(); }
   /// Tests one handshake. If it has ended, the tasks that waited for it move to `ready`, and it gives the
@@ -63,7 +64,8 @@ class Communicators {
   Communicator* look_up(MPI_Comm comm);
   Communicator* add(MPI_Comm comm);
   HierarchyPtr hierarchy_of(const std::vector<PeerId>& processes);
-  void start_handshake(Communicator& communicator);
+  void start_handshake(Communicator& communicator, Pool& pool, Network& network);
+  static bool allgather_has_ended(Communicator& communicator);
   static void abandon_handshake(Communicator& communicator) noexcept;
   void drop_freed() noexcept;
   void drop_mail(Communicator& communicator) noexcept;

@@ -5,19 +5,30 @@
 
 namespace hnbc::detail {
 
-[[gnu::noinline]] ScheduledRequest& Relay::create(Communicator& communicator, Pool& pool, Network& network) {
+[[gnu::noinline]] void Relay::prepare(Communicator& communicator, Pool& pool, Network& network) {
   const RankRange& others = communicator.peers();
   const RankRange& own = communicator.members();
-  const auto neighbours = std::make_shared<Neighbourhood>(Neighbourhood{{others.rank(0)}, {}, false});
+  const auto neighbours =
+      std::make_shared<Neighbourhood>(Neighbourhood{.sources = {others.rank(0)}, .destinations = {}});
   for (std::uint32_t other = 0; communicator.own_position() == 0 && other < others.size; ++other) {
     neighbours->destinations.emplace_back(others.rank(other));
   }
-  const Algorithm& algorithm =
-      select({Collective::neighbor_allgather, communicator.size(), 0, true, false, false, false}, {});
+  const Algorithm& algorithm = select({.collective = Collective::neighbor_allgather,
+                                       .ranks = communicator.size(),
+                                       .bytes = 0,
+                                       .commutative = true,
+                                       .one_node = false,
+                                       .crowded = false},
+                                      {});
 
   const ProgramPtr program = make_program(pool);
-  program->plan =
-      compile({&algorithm, communicator.self, communicator.size(), Rank{}, false, Fusion::on, 0, neighbours});
+  program->plan = compile({.algorithm = &algorithm,
+                           .self = communicator.self,
+                           .ranks = communicator.size(),
+                           .root = Rank{},
+                           .in_place = false,
+                           .fusion = Fusion::on,
+                           .neighbourhood = neighbours});
   program->signature.algorithm = number_of(algorithm);
   const auto contexts_of = [&](const RankRange& group) {
     return View{Place::at(&communicator.contexts_[group.first]), group.size * sizeof(ContextId)};
@@ -27,7 +38,6 @@ namespace hnbc::detail {
       *program,
       {{contexts_of(others), contexts_of(own)}, Fusion::on, Labels::message_length, std::size_t{1} << 20},
       communicator, network);
-  address_outlets(*program, communicator);
 
   ScheduledRequest& request =
       ScheduledRequest::create(communicator, communicator.relay_serial_, *program, {}, Holdings{pool});
@@ -38,8 +48,17 @@ namespace hnbc::detail {
                           relayed.stage_ = Communicator::Stage::relayed;
                         },
                         &communicator};
+  communicator.relay_ = &request;
+}
+
+ScheduledRequest& Relay::create(Communicator& communicator, Pool& /*pool*/, Network& /*network*/) noexcept {
+  address_outlets(*communicator.relay_->program, communicator);
   communicator.stage_ = Communicator::Stage::relaying;
-  return request;
+  return *std::exchange(communicator.relay_, nullptr);
+}
+
+[[gnu::noinline]] void Relay::discard(Communicator& communicator) noexcept {
+  if (communicator.relay_ != nullptr) ScheduledRequest::destroy(*std::exchange(communicator.relay_, nullptr));
 }
 
 }  // namespace hnbc::detail

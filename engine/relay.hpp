@@ -9,8 +9,14 @@ namespace hnbc::detail {
 /// one's context ids, so the first rank of each hands them back.
 class Relay {
  public:
-  /// A request that does so and releases itself. It is yet to be launched. Throws std::bad_alloc.
-  [[nodiscard]] static ScheduledRequest& create(Communicator& communicator, Pool& pool, Network& network);
+  /// Gives the communicator a request that does so. That is done inside its first collective, where a lack of
+  /// memory only refuses the call; later the other ranks would wait for ever. Throws std::bad_alloc.
+  static void prepare(Communicator& communicator, Pool& pool, Network& network);
+  /// Once the allgather has ended: that request, which is yet to be launched and releases itself.
+  [[nodiscard]] static ScheduledRequest& create(Communicator& communicator, Pool& pool,
+                                                Network& network) noexcept;
+  /// If the allgather will not end. It does nothing unless a request is prepared.
+  static void discard(Communicator& communicator) noexcept;
 };
 
 }  // namespace hnbc::detail

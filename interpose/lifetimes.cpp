@@ -85,7 +85,8 @@ int after_handshake(MPI_Comm comm, Library library) {
   Service* service = Service::running();
   const int code = service == nullptr ? MPI_SUCCESS : reporting_to(*service, comm, [&] {
     service->if_covered(comm, [&](detail::Communicator& communicator) {
-      service->core->communicators.introduce(communicator);
+      detail::Core& core = *service->core;
+      core.communicators.introduce(communicator, core.pool, core.network);
     });
   });
   return code == MPI_SUCCESS ? library() : code;

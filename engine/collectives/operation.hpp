@@ -62,7 +62,7 @@ ScheduledRequest& launch(Core& core, Communicator& communicator, Counter& serial
   ScheduledRequest& request =
       ScheduledRequest::create(communicator, serials.next(), program, operands, std::move(holdings));
   try {
-    core.communicators.introduce(communicator);
+    core.communicators.introduce(communicator, core.pool, core.network);
     if (core.progress.devices.may_matter()) [[unlikely]] {
       meet_devices(core, request, form, stream);
     } else if (core.diagnosis) [[unlikely]] {

@@ -24,7 +24,7 @@ struct detail::Prepared {
   /// Starts may come in any order, so the handshake cannot be left to the first of them.
   static Serials::Starts& open_channel(Core& core, Communicator& on, Key key) {
     Serials::Starts* const keyed = key ? &on.serials.of(key) : nullptr;
-    core.communicators.introduce(on);
+    core.communicators.introduce(on, core.pool, core.network);
     return keyed != nullptr ? *keyed : on.serials.open_channel();
   }
 

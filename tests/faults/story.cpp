@@ -29,9 +29,8 @@ struct Record {
 bool may_be_fatal(const Story& story, const Record& record) {
   const Trouble trouble = record.injection.trouble;
   const bool between_nodes = story.config.nodes != shared_memory;
-  const bool in_handshake =
-      story.on == Story::On::two_groups && story.twist != Twist::engine_on_groups &&
-      (trouble == Trouble::shortage || (trouble == Trouble::allocation && between_nodes));
+  const bool in_handshake = story.on == Story::On::two_groups && story.twist != Twist::engine_on_groups &&
+                            between_nodes && (trouble == Trouble::shortage || trouble == Trouble::allocation);
   return trouble == Trouble::mpi_loss || struck() == "MPI_Isend" || in_handshake ||
          (trouble == Trouble::shortage && between_nodes && record.beyond_repair);
 }
