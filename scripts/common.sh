@@ -129,6 +129,17 @@ configure() {
 # build DIRECTORY [OPTION...]
 build() { cmake --build "$@" --parallel "$cores"; }
 
+# mpiexec_of DIRECTORY prints the launcher of the MPI that it was configured for.
+mpiexec_of() { sed -n 's/^MPIEXEC_EXECUTABLE:[A-Z]*=//p' "$1/CMakeCache.txt"; }
+
+# For a script that starts MPI jobs itself.
+export_mpi_environment() {
+  set -a
+  # shellcheck source=cmake/mpi.env
+  source cmake/mpi.env
+  set +a
+}
+
 # run_tests DIRECTORY [CTEST OPTION...]
 # The tests stay on one host. Unless it is told how to send, Open MPI spends 0.2 s of each job looking for a network.
 run_tests() {

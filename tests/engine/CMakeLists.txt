@@ -7,7 +7,7 @@ check_cxx_symbol_exists(MPICH mpi.h HNBC_ON_MPICH)
 cmake_pop_check_state()
 
 add_library(hnbc_engine_fixture STATIC
-  ../support/engine_fixture.cpp ../support/job.cpp ../support/process.cpp ../support/words.cpp)
+  ../support/assertions.cpp ../support/engine_fixture.cpp ../support/job.cpp ../support/process.cpp ../support/words.cpp)
 hnbc_configure(hnbc_engine_fixture)
 target_link_libraries(hnbc_engine_fixture PUBLIC hnbc hnbc_test_support)
 

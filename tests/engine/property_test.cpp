@@ -179,7 +179,7 @@ class Property : public JobTest {
   }
 
   /// TEST_ROUNDS makes a longer search of it.
-  const int rounds = std::getenv("TEST_ROUNDS") != nullptr ? std::atoi(std::getenv("TEST_ROUNDS")) : 2;
+  const int rounds = static_cast<int>(setting("TEST_ROUNDS", 2));
 };
 
 TEST_F(Property, OneBatchOnMixedNodesMatchesPlainCode) { run_batch(0, "0,0,1,1", ""); }

@@ -143,9 +143,7 @@ std::string finding(const Injection& injection, int status, int output) {
 }  // namespace
 
 Sweep sweep(const Story& story, std::uint64_t seed, Injection first, std::size_t stride, Process process) {
-  const Variable nodes{"HNBC_NODES", story.config.nodes};
-  const Variable chunk_bytes{"HNBC_CHUNK_BYTES", std::to_string(story.config.chunk_bytes)};
-  const Variable algorithm{"HNBC_ALGORITHM", story.config.algorithm};
+  const Configured configured{story.config};
 
   void* memory = mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   Board& board = *new (memory) Board{first};

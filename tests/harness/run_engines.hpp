@@ -12,9 +12,7 @@ inline void run_engines(const Job& job, const Config& config,
                         const std::function<void(int, Engine&)>& program) {
   SCOPED_TRACE(testing::Message() << job.ranks << " ranks, eager limit " << job.eager_limit << ", "
                                   << config);
-  const Variable nodes{"HNBC_NODES", config.nodes};
-  const Variable chunk_bytes{"HNBC_CHUNK_BYTES", std::to_string(config.chunk_bytes)};
-  const Variable algorithm{"HNBC_ALGORITHM", config.algorithm};
+  const Configured configured{config};
   run(job, [&](int rank) {
     Engine engine{MPI_COMM_WORLD};
     program(rank, engine);

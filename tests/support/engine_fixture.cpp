@@ -1,16 +1,8 @@
 #include "support/engine_fixture.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 
 namespace hnbc::test {
-
-Variable::Variable(const char* name, const std::string& value) : name_{name} {
-  if (const char* before = std::getenv(name)) before_ = before;
-  setenv(name, value.c_str(), 1);
-}
-
-Variable::~Variable() { before_ ? setenv(name_, before_->c_str(), 1) : unsetenv(name_); }
 
 std::ostream& operator<<(std::ostream& out, const Config& config) {
   std::string nodes = config.nodes;
@@ -48,9 +40,7 @@ std::vector<Config> configs() {
 }
 
 Engine make_engine(const Config& config, MPI_Comm comm) {
-  const Variable nodes{"HNBC_NODES", config.nodes};
-  const Variable chunk_bytes{"HNBC_CHUNK_BYTES", std::to_string(config.chunk_bytes)};
-  const Variable algorithm{"HNBC_ALGORITHM", config.algorithm};
+  const Configured configured{config};
   return Engine{comm};
 }
 
@@ -97,33 +87,6 @@ testing::AssertionResult Sum::right(WordOp op) {
 testing::AssertionResult Sum::run(const Options& options) {
   start(options).wait();
   return right();
-}
-
-testing::AssertionResult mentions(std::string_view text, std::string_view words) {
-  if (text.find(words) != std::string_view::npos) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << '"' << text << "\" does not mention \"" << words << '"';
-}
-
-std::optional<Error> error_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error;
-  }
-  return std::nullopt;
-}
-
-testing::AssertionResult fails(Fault fault, std::string_view words, const std::function<void()>& action) {
-  const std::optional<Error> error = error_of(action);
-  if (!error) return testing::AssertionFailure() << "no error";
-  if (error->fault() == fault) return mentions(error->what(), words);
-  return testing::AssertionFailure() << "fault " << static_cast<int>(error->fault()) << ": " << error->what();
-}
-
-std::string stderr_of(const std::function<void()>& action) {
-  testing::internal::CaptureStderr();
-  action();
-  return testing::internal::GetCapturedStderr();
 }
 
 }  // namespace hnbc::test

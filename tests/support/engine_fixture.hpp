@@ -6,31 +6,17 @@
 #include <mpi.h>
 
 #include <cstddef>
-#include <functional>
-#include <optional>
 #include <ostream>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "hnbc/hnbc.hpp"
+#include "support/assertions.hpp"
 #include "support/job.hpp"
+#include "support/variables.hpp"
 #include "support/words.hpp"
 
 namespace hnbc::test {
-
-/// Sets an environment variable for as long as it lives.
-class Variable {
- public:
-  Variable(const char* name, const std::string& value);
-  Variable(const Variable&) = delete;
-  Variable& operator=(const Variable&) = delete;
-  ~Variable();
-
- private:
-  const char* name_;
-  std::optional<std::string> before_;
-};
 
 /// The settings of an engine.
 struct Config {
@@ -46,6 +32,20 @@ struct Config {
 
   /// As in the name of a test.
   friend std::ostream& operator<<(std::ostream& out, const Config& config);
+};
+
+/// While it lives, new engines take the Config.
+class Configured {
+ public:
+  explicit Configured(const Config& config)
+      : nodes_{"HNBC_NODES", config.nodes},
+        chunk_bytes_{"HNBC_CHUNK_BYTES", std::to_string(config.chunk_bytes)},
+        algorithm_{"HNBC_ALGORITHM", config.algorithm} {}
+
+ private:
+  Variable nodes_;
+  Variable chunk_bytes_;
+  Variable algorithm_;
 };
 
 inline const std::string shared_memory = "0";
@@ -110,15 +110,5 @@ class Sum {
   Guarded send_;
   Guarded receive_;
 };
-
-[[nodiscard]] testing::AssertionResult mentions(std::string_view text, std::string_view words);
-
-[[nodiscard]] std::optional<Error> error_of(const std::function<void()>& action);
-
-/// Whether `action` throws an Error with this fault, whose message has `words` in it.
-[[nodiscard]] testing::AssertionResult fails(Fault fault, std::string_view words,
-                                             const std::function<void()>& action);
-
-[[nodiscard]] std::string stderr_of(const std::function<void()>& action);
 
 }  // namespace hnbc::test

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdlib>
 #include <random>
 #include <set>
 #include <string>
@@ -11,13 +10,9 @@
 
 #include "model.hpp"
 #include "schedules/algorithm.hpp"
+#include "support/variables.hpp"
 
 namespace hnbc::test {
-
-inline std::uint64_t setting(const char* name, std::uint64_t unset) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? unset : std::stoull(value);
-}
 
 /// What HNBC_ALGORITHM may be.
 inline std::vector<std::string> algorithm_names() {

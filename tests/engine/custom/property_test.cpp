@@ -262,8 +262,7 @@ INSTANTIATE_TEST_SUITE_P(, RandomSchedules, testing::ValuesIn(configs()), testin
 
 TEST_P(RandomSchedules, GiveWhatTheirStepsWouldOneAfterAnother) {
   const bool has_small_chunks = GetParam().chunk_bytes == Config::least_chunk;
-  const char* const wanted = std::getenv("TEST_SEEDS");
-  const int seeds = wanted != nullptr ? std::atoi(wanted) : 12;
+  const auto seeds = static_cast<int>(setting("TEST_SEEDS", 12));
   const unsigned first_seed =
       10'000 * (10 * GetParam().nodes.size() + GetParam().nodes.back() % 4 + (has_small_chunks ? 5 : 0));
   int rejected = 0;
