@@ -3,7 +3,6 @@
 #include <array>
 #include <bit>
 #include <cmath>
-#include <cstdlib>
 #include <limits>
 #include <list>
 #include <numeric>
@@ -18,9 +17,6 @@ using DropInResults = DropInTest;
 
 // TEST_SEED sets the first seed and TEST_ROUNDS their number.
 TEST_F(DropInResults, RandomCallsOfEveryFormMatchPlainCode) {
-  const auto setting = [](const char* name, std::uint64_t unset) {
-    return std::getenv(name) == nullptr ? unset : std::stoull(std::getenv(name));
-  };
   const Venue world = Venue::world();
   const std::uint64_t first = setting("TEST_SEED", 0);
   for (std::uint64_t seed = first; seed < first + setting("TEST_ROUNDS", 18); ++seed) {
