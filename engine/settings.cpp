@@ -5,6 +5,7 @@
 #include <bit>
 #include <boost/algorithm/string.hpp>
 #include <charconv>
+#include <initializer_list>
 #include <optional>
 #include <set>
 
@@ -25,10 +26,15 @@ class Variable {
                                       " bytes, but may have at most " + std::to_string(longest_setting)};
     }
     as_typed_ = boost::trim_copy(found->second);
+    value_ = boost::to_lower_copy(as_typed_);
   }
 
   [[nodiscard]] const std::string& as_typed() const { return as_typed_; }
-  [[nodiscard]] std::string value() const { return boost::to_lower_copy(as_typed_); }
+  /// In lower case.
+  [[nodiscard]] const std::string& value() const { return value_; }
+  [[nodiscard]] bool is_one_of(std::initializer_list<std::string_view> words) const {
+    return std::ranges::find(words, value_) != words.end();
+  }
 
   [[noreturn]] void refuse(const std::string& expected) const {
     throw Error{Fault::setting,
@@ -38,6 +44,7 @@ class Variable {
  private:
   const char* name_;
   std::string as_typed_;
+  std::string value_;
 };
 
 std::optional<std::uint32_t> to_number(const std::string& text) {
@@ -48,7 +55,6 @@ std::optional<std::uint32_t> to_number(const std::string& text) {
 
 std::vector<std::uint32_t> read_nodes(const Variable& variable) {
   std::vector<std::uint32_t> nodes;
-  if (variable.value().empty()) return nodes;
   std::vector<std::string> items;
   for (const std::string& item : boost::split(items, variable.value(), boost::is_any_of(","))) {
     const std::optional<std::uint32_t> node = to_number(boost::trim_copy(item));
@@ -62,12 +68,11 @@ std::string read_algorithm(const Variable& variable) {
   std::set<std::string> names;
   for (const Algorithm& algorithm : algorithms()) names.emplace(algorithm.name);
   std::string name = plain_name(variable.value());
-  if (!name.empty() && !names.contains(name)) variable.refuse("one of " + boost::join(names, ", "));
+  if (!names.contains(name)) variable.refuse("one of " + boost::join(names, ", "));
   return name;
 }
 
-std::size_t read_chunk_bytes(const Variable& variable, std::size_t unset) {
-  if (variable.value().empty()) return unset;
+std::size_t read_chunk_bytes(const Variable& variable) {
   const std::uint32_t bytes = to_number(variable.value()).value_or(0);
   if (bytes < 64 || bytes > (1 << 20) || !std::has_single_bit(bytes))
     variable.refuse("a power of two from 64 to 1048576");
@@ -76,7 +81,6 @@ std::size_t read_chunk_bytes(const Variable& variable, std::size_t unset) {
 
 std::chrono::nanoseconds read_timeout(const Variable& variable) {
   std::string text = variable.value();
-  if (text.empty()) return {};
   if (text.ends_with('s')) text = boost::trim_copy(text.substr(0, text.size() - 1));
   double seconds = -1;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), seconds);
@@ -86,30 +90,27 @@ std::chrono::nanoseconds read_timeout(const Variable& variable) {
   return std::chrono::round<std::chrono::nanoseconds>(std::chrono::duration<double>{seconds});
 }
 
-std::size_t read_trace_events(const Variable& variable, std::size_t unset) {
-  if (variable.value().empty()) return unset;
+std::size_t read_trace_events(const Variable& variable) {
   const std::uint32_t events = to_number(variable.value()).value_or(0);
   if (events < 1 || events > 10'000'000) variable.refuse("a number from 1 to 10000000");
   return events;
 }
 
 bool read_switch(const Variable& variable) {
-  if (std::set<std::string>{"1", "true", "yes", "on"}.contains(variable.value())) return true;
-  if (!std::set<std::string>{"", "0", "false", "no", "off"}.contains(variable.value()))
-    variable.refuse("1 or 0");
+  if (variable.is_one_of({"1", "true", "yes", "on"})) return true;
+  if (!variable.is_one_of({"0", "false", "no", "off"})) variable.refuse("1 or 0");
   return false;
 }
 
 bool read_progress(const Variable& variable) {
-  if (!std::set<std::string>{"", "callers", "thread"}.contains(variable.value()))
-    variable.refuse("thread or callers");
+  if (!variable.is_one_of({"callers", "thread"})) variable.refuse("thread or callers");
   return variable.value() == "thread";
 }
 
 GpuUse read_gpu_use(const Variable& variable) {
   if (variable.value() == "kernels") return GpuUse::kernels;
   if (variable.value() == "ipc") return GpuUse::ipc;
-  if (!variable.value().empty() && variable.value() != "copies") variable.refuse("copies, kernels or ipc");
+  if (variable.value() != "copies") variable.refuse("copies, kernels or ipc");
   return GpuUse::copies;
 }
 
@@ -145,7 +146,7 @@ std::string list_of(const std::vector<std::uint32_t>& numbers) {
 
 struct Setting {
   const char* name;
-  void (*read)(const Variable&, Settings&);
+  void (*read)(const Variable&, Settings&);  ///< only for a value that is not empty
   /// The value in one spelling, to be compared between ranks. Null if they may differ.
   std::string (*show)(const Settings&);
 };
@@ -160,8 +161,7 @@ constexpr std::array setting_table{
             [](const Settings& s) { return s.tuning_file; }},
     Setting{"HNBC_DISABLE", [](const Variable& v, Settings& s) { s.disabled = read_collectives(v); },
             [](const Settings& s) { return names_of(s.disabled); }},
-    Setting{"HNBC_CHUNK_BYTES",
-            [](const Variable& v, Settings& s) { s.chunk_bytes = read_chunk_bytes(v, s.chunk_bytes); },
+    Setting{"HNBC_CHUNK_BYTES", [](const Variable& v, Settings& s) { s.chunk_bytes = read_chunk_bytes(v); },
             [](const Settings& s) { return std::to_string(s.chunk_bytes); }},
     Setting{"HNBC_PROGRESS", [](const Variable& v, Settings& s) { s.progress_thread = read_progress(v); },
             nullptr},
@@ -175,8 +175,7 @@ constexpr std::array setting_table{
     Setting{"HNBC_TRACE", [](const Variable& v, Settings& s) { s.trace_file = v.as_typed(); },
             [](const Settings& s) { return s.trace_file; }},
     Setting{"HNBC_TRACE_EVENTS",
-            [](const Variable& v, Settings& s) { s.trace_events = read_trace_events(v, s.trace_events); },
-            nullptr},
+            [](const Variable& v, Settings& s) { s.trace_events = read_trace_events(v); }, nullptr},
     Setting{"HNBC_GPU", [](const Variable& v, Settings& s) { s.gpu = read_gpu_use(v); }, nullptr},
     Setting{"HNBC_REPORT", [](const Variable& v, Settings& s) { s.report = read_switch(v); }, nullptr},
 };
@@ -185,7 +184,10 @@ constexpr std::array setting_table{
 
 Settings Settings::read(const Environment& environment) {
   Settings settings;
-  for (const Setting& setting : setting_table) setting.read(Variable{setting.name, environment}, settings);
+  for (const Setting& setting : setting_table) {
+    const Variable variable{setting.name, environment};
+    if (!variable.value().empty()) setting.read(variable, settings);
+  }
   return settings;
 }
 

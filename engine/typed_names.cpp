@@ -12,13 +12,17 @@ std::string plain_name(std::string_view typed) {
 }
 
 std::optional<Collective> collective_called(std::string_view typed) {
-  std::string word = plain_name(typed);
-  if (word.ends_with("_c")) word.resize(word.size() - 2);
+  const std::string plain = plain_name(typed);
+  std::string_view word = plain;
+  if (word.starts_with("mpi_") || word.starts_with("mpix_")) word.remove_prefix(word.find('_') + 1);
+  if (word.ends_with("_c")) word.remove_suffix(2);
+  if (word.starts_with('i')) {
+    word.remove_prefix(1);
+  } else if (word.ends_with("_init")) {
+    word.remove_suffix(5);
+  }
   for (const Collective collective : all_collectives) {
-    const std::string name{name_of(collective)};
-    for (const std::string& form : {name, "i" + name, name + "_init"}) {
-      if (word == form || word == "mpi_" + form || word == "mpix_" + form) return collective;
-    }
+    if (name_of(collective) == word) return collective;
   }
   return std::nullopt;
 }
