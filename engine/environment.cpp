@@ -64,11 +64,13 @@ std::string misspellings_in(const Environment& environment, std::span<const std:
       const bool abbreviated = upper_case.size() > std::size("HNBC_") && other.starts_with(upper_case);
       return abbreviated ? std::size_t{0} : typing_distance(upper_case, other);
     };
-    const std::string_view nearest = std::ranges::min(known, {}, distance_to);
+    std::vector<std::size_t> distances(known.size());
+    std::ranges::transform(known, distances.begin(), distance_to);
+    const auto least = std::ranges::min_element(distances);
     // The slip may be in the prefix itself.
-    if (!upper_case.starts_with("HNBC_") && distance_to(nearest) > 1) continue;
+    if (!upper_case.starts_with("HNBC_") && *least > 1) continue;
     warnings.append("hnbc: " + printable(name) + " is not a setting, and is ignored; did you mean ")
-        .append(nearest)
+        .append(known[least - distances.begin()])
         .append("?\n");
   }
   return warnings;
