@@ -100,7 +100,11 @@ class RingReader : public RingEnd {
   /// The next record, if it has been published.
   [[nodiscard]] const Envelope* peek() const {
     if (stamp_at(position_).load(std::memory_order_acquire) != stamp_for(position_)) return nullptr;
-    return reinterpret_cast<const Envelope*>(cell(position_));
+    const auto* envelope = reinterpret_cast<const Envelope*>(cell(position_));
+    // Here the processor, which guesses the length, asks for these lines while the first is still on its way.
+    const std::size_t cells = envelope->chunk() == no_chunk ? cells_for(envelope->length()) : 1;
+    for (std::size_t line = 1; line < cells; ++line) __builtin_prefetch(cell(position_) + line * cache_line);
+    return envelope;
   }
 
   void pop(std::size_t payload) { position_ += cells_for(payload); }
