@@ -2,7 +2,7 @@
 
 #include <cstdio>
 
-#include "engine/mpi_hook.hpp"
+#include "engine/library/mpi_hook.hpp"
 #include "engine/registry.hpp"
 
 namespace hnbc::detail {
@@ -45,7 +45,7 @@ Core::Core(OwnedComm&& own, Settings&& agreed, Survey&& found, Lock::Threads thr
       network{topology.leaders.size(), std::move(found.shared_memory),
               messages_if_needed(comm_->get(), topology, settings)},
       communicators{comm_->get(), topology, mailroom},
-      progress{pool, network, mailroom, communicators, settings, cores_of(topology)} {
+      progress{network, mailroom, communicators, settings, cores_of(topology)} {
   lock_.allow(threads);
 }
 

@@ -4,17 +4,17 @@
 
 #include <optional>
 
-#include "engine/callbacks.hpp"
-#include "engine/communicators.hpp"
+#include "engine/communicators/communicators.hpp"
 #include "engine/diagnosis/diagnosis.hpp"
-#include "engine/idler.hpp"
 #include "engine/leftovers.hpp"
+#include "engine/library/mpi_support.hpp"
 #include "engine/lock.hpp"
-#include "engine/mpi_support.hpp"
-#include "engine/progress.hpp"
-#include "engine/progress_thread.hpp"
+#include "engine/progress/callbacks.hpp"
+#include "engine/progress/idler.hpp"
+#include "engine/progress/progress.hpp"
+#include "engine/progress/progress_thread.hpp"
 #include "engine/report.hpp"
-#include "engine/settings.hpp"
+#include "engine/settings/settings.hpp"
 #include "hnbc/engine.hpp"
 #include "schedules/plan_cache.hpp"
 

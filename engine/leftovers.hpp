@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "engine/errors.hpp"
-#include "engine/mpi_support.hpp"
+#include "engine/library/mpi_support.hpp"
 #include "engine/transport/messages.hpp"
 
 namespace hnbc::detail {

@@ -8,8 +8,8 @@
 #include <mutex>
 
 #include "engine/errors.hpp"
-#include "engine/mpi_hook.hpp"
-#include "engine/together.hpp"
+#include "engine/library/mpi_hook.hpp"
+#include "engine/library/together.hpp"
 #include "operands/in_finalize.hpp"
 
 namespace hnbc::detail {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/communicator.hpp"
+#include "engine/communicators/communicator.hpp"
 #include "engine/topology/survey.hpp"
 
 namespace hnbc::detail {

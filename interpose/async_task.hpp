@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-#include "engine/tests_in_poll.hpp"
+#include "engine/library/tests_in_poll.hpp"
 #include "interpose/service.hpp"
 
 namespace hnbc::interpose {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "engine/group_of.hpp"
+#include "engine/library/group_of.hpp"
 #include "interpose/progress.hpp"
 
 namespace hnbc::interpose {

@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-#include "engine/communicator.hpp"
+#include "engine/communicators/communicator.hpp"
 #include "hnbc/call.hpp"
 
 namespace hnbc::interpose {

@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "engine/mpi_support.hpp"
+#include "engine/library/mpi_support.hpp"
 
 namespace hnbc::interpose {
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "engine/mpi_name.hpp"
+#include "engine/library/mpi_name.hpp"
 #include "interpose/shared_objects.hpp"
 
 namespace hnbc::interpose {

@@ -4,7 +4,7 @@
 #include <cstdlib>
 
 #include "engine/errors.hpp"
-#include "engine/last_words.hpp"
+#include "engine/library/last_words.hpp"
 #include "engine/registry.hpp"
 #include "interpose/gpu.hpp"
 #include "interpose/right_mpi.hpp"

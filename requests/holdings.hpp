@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
+#include <type_traits>
 #include <utility>
 
 #include "requests/pool.hpp"
@@ -34,6 +36,20 @@ class Holdings {
     bytes += sizeof(Item);
     newest_ = new (pool_->allocate(bytes)) Item{newest_, bytes, nullptr};
     return reinterpret_cast<std::byte*>(newest_ + 1);
+  }
+
+  /// The same for an array, whose items are never destroyed.
+  template <class T>
+  [[nodiscard]] T* allocate_array(std::size_t count) {
+    static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= cache_line);
+    return reinterpret_cast<T*>(allocate(count * sizeof(T)));
+  }
+
+  /// Its items are value-initialised.
+  template <class T>
+  [[nodiscard]] std::span<T> make_array(std::size_t count) {
+    T* const first = allocate_array<T>(count);
+    return {first, std::uninitialized_value_construct_n(first, count)};
   }
 
   /// Has `destroy` run on the latest allocation when it is released.

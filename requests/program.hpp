@@ -104,6 +104,7 @@ struct Program {
 
   PlanPtr plan;
   std::span<BoundTask> tasks;
+  Row<const TaskId> starters;  ///< the tasks with no inlet, those that send coming first
   std::size_t inlet_count = 0;
   std::size_t outlet_count = 0;
   std::size_t scratch_bytes = 0;

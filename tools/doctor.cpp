@@ -14,7 +14,7 @@
 #include <iostream>
 #include <system_error>
 
-#include "engine/mpi_name.hpp"
+#include "engine/library/mpi_name.hpp"
 #include "engine/transport/arena.hpp"
 #include "engine/transport/arena_map.hpp"
 #include "engine/transport/single_copy.hpp"

@@ -11,10 +11,10 @@
 #include <system_error>
 
 #include "engine/collectives/op_traits.hpp"
-#include "engine/settings.hpp"
+#include "engine/settings/settings.hpp"
+#include "engine/settings/tuning_file.hpp"
+#include "engine/settings/typed_names.hpp"
 #include "engine/transport/link.hpp"
-#include "engine/tuning_file.hpp"
-#include "engine/typed_names.hpp"
 #include "tools/graphviz.hpp"
 #include "tools/names.hpp"
 

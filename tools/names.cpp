@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/typed_names.hpp"
+#include "engine/settings/typed_names.hpp"
 #include "operands/kernels.hpp"
 
 namespace hnbc::tools {

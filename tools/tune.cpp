@@ -8,7 +8,7 @@
 #include <iterator>
 #include <set>
 
-#include "engine/last_words.hpp"
+#include "engine/library/last_words.hpp"
 #include "tools/commands.hpp"
 #include "tools/contest.hpp"
 #include "tools/names.hpp"

@@ -9,7 +9,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "engine/tuning_file.hpp"
+#include "engine/settings/tuning_file.hpp"
 
 namespace hnbc::tools {
 

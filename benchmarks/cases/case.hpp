@@ -47,7 +47,7 @@ struct Side {
 
 enum class Form { nonblocking, blocking, persistent };
 
-enum Traits : unsigned { headline = 1, has_in_place = 2, has_inter = 4, on_ring = 8 };
+enum Traits : unsigned { headline = 1, on_ring = 2 };
 
 struct Case;
 

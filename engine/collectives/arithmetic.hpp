@@ -5,9 +5,9 @@
 
 #include "engine/collectives/buffers.hpp"
 #include "engine/collectives/op_traits.hpp"
-#include "engine/communicator.hpp"
-#include "engine/program_cache.hpp"
-#include "engine/settings.hpp"
+#include "engine/communicators/communicator.hpp"
+#include "engine/communicators/program_cache.hpp"
+#include "engine/settings/settings.hpp"
 #include "operands/stages.hpp"
 #include "schedules/algorithms/fixed_tree.hpp"
 

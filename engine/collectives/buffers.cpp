@@ -106,8 +106,7 @@ void cut_equally(const Argument& buffer, const ItemRow& items, Checked& checked)
 }
 
 void cut_by_table(const Argument& buffer, const ItemRow& whole, Checked& checked, Holdings& holdings) {
-  auto* const table =
-      reinterpret_cast<View::Block*>(holdings.allocate((buffer.blocks.size() + 1) * sizeof(View::Block)));
+  auto* const table = holdings.allocate_array<View::Block>(buffer.blocks.size() + 1);
   const bool bounded = buffer.shape.count != unknown_count;
   for (std::size_t number = 0; number < buffer.blocks.size(); ++number) {
     const BlockShape& block = buffer.blocks[number];

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "engine/collectives/description.hpp"
-#include "engine/communicator.hpp"
-#include "engine/program_cache.hpp"
+#include "engine/communicators/communicator.hpp"
+#include "engine/communicators/program_cache.hpp"
 #include "hnbc/call.hpp"
 #include "operands/view.hpp"
 #include "requests/collective_request.hpp"

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
-#include "engine/binding.hpp"
 #include "engine/collectives/arithmetic.hpp"
+#include "engine/collectives/binding.hpp"
 #include "engine/collectives/buffers.hpp"
 #include "engine/collectives/compile_schedule.hpp"
 #include "engine/collectives/compiler.hpp"
@@ -50,7 +50,7 @@ class CallCompiler : public Compiler {
  private:
   std::span<const BlockShape> keep(std::span<const BlockShape> blocks) {
     if (blocks.empty()) return {};
-    auto* copy = reinterpret_cast<BlockShape*>(program_->holdings.allocate(blocks.size_bytes()));
+    auto* copy = program_->holdings.allocate_array<BlockShape>(blocks.size());
     return {copy, std::uninitialized_copy(blocks.begin(), blocks.end(), copy)};
   }
 
@@ -156,7 +156,8 @@ class CallCompiler : public Compiler {
                     fusion(),
                     labels_whole ? Labels::whole_size : Labels::message_length,
                     core_.settings.chunk_bytes,
-                    stores_for_results()};
+                    stores_for_results(),
+                    core_.settings.skip_empty && !labels_whole ? Empties::skipped : Empties::sent};
     for (std::size_t side = 0; side < binding.sides.size(); ++side) {
       if (program_->plan->split[side] > 1)
         binding.sides[side].split(program_->plan->split[side], program_->unit);

@@ -2,8 +2,8 @@
 
 #include <span>
 
+#include "engine/communicators/program_cache.hpp"
 #include "engine/core.hpp"
-#include "engine/program_cache.hpp"
 
 namespace hnbc::detail {
 

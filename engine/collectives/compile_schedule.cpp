@@ -5,13 +5,13 @@
 #include <optional>
 #include <string>
 
-#include "engine/binding.hpp"
 #include "engine/collectives/arithmetic.hpp"
+#include "engine/collectives/binding.hpp"
 #include "engine/collectives/buffers.hpp"
 #include "engine/collectives/compiler.hpp"
 #include "engine/collectives/ops.hpp"
+#include "engine/collectives/updates.hpp"
 #include "engine/diagnosis/declaration.hpp"
-#include "engine/updates.hpp"
 #include "schedules/custom/grid.hpp"
 #include "schedules/lowering.hpp"
 

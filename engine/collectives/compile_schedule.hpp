@@ -1,7 +1,7 @@
 #pragma once
 
+#include "engine/communicators/program_cache.hpp"
 #include "engine/core.hpp"
-#include "engine/program_cache.hpp"
 
 namespace hnbc::detail {
 

@@ -3,7 +3,7 @@
 #include <mpi.h>
 
 #include "engine/collectives/buffers.hpp"
-#include "engine/program_cache.hpp"
+#include "engine/communicators/program_cache.hpp"
 #include "hnbc/call.hpp"
 #include "requests/holdings.hpp"
 

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "engine/collectives/description.hpp"
-#include "engine/communicator.hpp"
+#include "engine/communicators/communicator.hpp"
 #include "engine/errors.hpp"
 #include "hnbc/call.hpp"
 

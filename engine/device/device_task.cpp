@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <functional>
 
-#include "engine/task_runner.hpp"
+#include "engine/progress/task_runner.hpp"
 
 namespace hnbc::detail {
 namespace {
@@ -30,9 +30,9 @@ DeviceTask::DeviceTask(DeviceWork& work, Staging& staging, TaskState& state, con
 
 void DeviceTask::attach(const Whereabouts& where) {
   Holdings& holdings = request().holdings();
-  operands_ = make_row<Operand>(holdings, planned_.sources.size());
-  view_sources_ = make_row<BoundSource>(holdings, planned_.sources.size());
-  view_inlets_ = make_row<InletId>(holdings, planned_.inlets.size());
+  operands_ = holdings.make_array<Operand>(planned_.sources.size());
+  view_sources_ = holdings.make_array<BoundSource>(planned_.sources.size());
+  view_inlets_ = holdings.make_array<InletId>(planned_.inlets.size());
   for (std::size_t which = 0; which < operands_.size(); ++which)
     operands_[which] = {where.sources[which], request().place(planned_.sources[which].spot, 0)};
   if (planned_.store != nullptr) store_ = {where.store, request().place(*planned_.store, 0)};

@@ -192,12 +192,4 @@ class DeviceTask {
   Waiting owing_{*this};
 };
 
-/// Default-constructed items that last as long as the holdings.
-template <class T>
-[[nodiscard]] std::span<T> make_row(Holdings& holdings, std::size_t count) {
-  static_assert(std::is_trivially_destructible_v<T>);
-  T* const first = reinterpret_cast<T*>(holdings.allocate(count * sizeof(T)));
-  return {first, std::uninitialized_value_construct_n(first, count)};
-}
-
 }  // namespace hnbc::detail

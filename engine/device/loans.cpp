@@ -9,8 +9,8 @@
 
 #include "engine/device/device_task.hpp"
 #include "engine/diagnosis/observation.hpp"
-#include "engine/lasting.hpp"
-#include "engine/task_runner.hpp"
+#include "engine/progress/lasting.hpp"
+#include "engine/progress/task_runner.hpp"
 
 namespace hnbc::detail {
 
@@ -31,7 +31,7 @@ bool DeviceTask::make_offer() {
     stash_ = staging_.shared.stash(planned_.length);
     if (stash_ == nullptr || !offer(stash_->start)) return false;
   }
-  loans_ = make_row<Loan>(request().holdings(), planned_.outlets.size());
+  loans_ = request().holdings().make_array<Loan>(planned_.outlets.size());
   mode_ = Mode::offering;
   settle_up();
   return true;

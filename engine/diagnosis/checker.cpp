@@ -11,7 +11,7 @@
 #include "engine/diagnosis/mismatch.hpp"
 #include "engine/diagnosis/words.hpp"
 #include "engine/errors.hpp"
-#include "engine/task_runner.hpp"
+#include "engine/progress/task_runner.hpp"
 #include "schedules/algorithm.hpp"
 
 namespace hnbc::detail {
@@ -50,8 +50,7 @@ void Checker::prepare(Observation& observation, Devices& devices) {
   ScheduledRequest& request = observation.request;
   const Communicator& communicator = communicator_of(request);
   observation.unheard = communicator.size() - 1;
-  observation.heard = reinterpret_cast<bool*>(request.holdings().allocate(communicator.size()));
-  std::uninitialized_fill_n(observation.heard, communicator.size(), false);
+  observation.heard = request.holdings().make_array<bool>(communicator.size()).data();
   observation.heard[index(communicator.self)] = true;
 
   // A blocking call leaves its caller no time to change anything.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "engine/together.hpp"
+#include "engine/library/together.hpp"
 
 namespace hnbc::detail {
 namespace {

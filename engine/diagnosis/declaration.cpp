@@ -2,7 +2,7 @@
 
 #include "engine/diagnosis/mismatch.hpp"
 #include "engine/diagnosis/words.hpp"
-#include "engine/typed_names.hpp"
+#include "engine/settings/typed_names.hpp"
 #include "operands/element_facts.hpp"
 #include "schedules/algorithm.hpp"
 

@@ -10,7 +10,7 @@
 #include "engine/diagnosis/checker.hpp"
 #include "engine/diagnosis/trace.hpp"
 #include "engine/diagnosis/watchdog.hpp"
-#include "engine/progress.hpp"
+#include "engine/progress/progress.hpp"
 
 namespace hnbc::detail {
 

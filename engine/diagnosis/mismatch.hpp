@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/communicator.hpp"
+#include "engine/communicators/communicator.hpp"
 #include "engine/diagnosis/gist.hpp"
 #include "engine/transport/network.hpp"
 

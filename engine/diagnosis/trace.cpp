@@ -8,8 +8,8 @@
 #include "engine/diagnosis/clock_offset.hpp"
 #include "engine/diagnosis/words.hpp"
 #include "engine/errors.hpp"
-#include "engine/mpi_support.hpp"
-#include "engine/together.hpp"
+#include "engine/library/mpi_support.hpp"
+#include "engine/library/together.hpp"
 
 namespace hnbc::detail {
 namespace {

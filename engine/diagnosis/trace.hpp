@@ -7,11 +7,11 @@
 #include <optional>
 #include <vector>
 
-#include "engine/communicator.hpp"
+#include "engine/communicators/communicator.hpp"
 #include "engine/diagnosis/gist.hpp"
 #include "engine/diagnosis/observation.hpp"
 #include "engine/diagnosis/trace_file.hpp"
-#include "engine/settings.hpp"
+#include "engine/settings/settings.hpp"
 #include "engine/topology/survey.hpp"
 
 namespace hnbc::detail {

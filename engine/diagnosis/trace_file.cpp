@@ -9,7 +9,7 @@
 #include <system_error>
 #include <utility>
 
-#include "engine/typed_names.hpp"
+#include "engine/settings/typed_names.hpp"
 #include "hnbc/error.hpp"
 
 namespace hnbc::detail {

@@ -6,7 +6,7 @@
 #include "engine/device/device_task.hpp"
 #include "engine/diagnosis/checker.hpp"
 #include "engine/diagnosis/words.hpp"
-#include "engine/task_runner.hpp"
+#include "engine/progress/task_runner.hpp"
 
 namespace hnbc::detail {
 namespace {

@@ -4,7 +4,7 @@
 #include <boost/algorithm/string/join.hpp>
 
 #include "engine/collectives/description.hpp"
-#include "engine/typed_names.hpp"
+#include "engine/settings/typed_names.hpp"
 #include "operands/element_facts.hpp"
 #include "schedules/algorithm.hpp"
 

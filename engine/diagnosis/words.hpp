@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "engine/communicator.hpp"
+#include "engine/communicators/communicator.hpp"
 #include "engine/diagnosis/gist.hpp"
 
 namespace hnbc::detail {

@@ -4,7 +4,7 @@
 #include <array>
 #include <system_error>
 
-#include "engine/together.hpp"
+#include "engine/library/together.hpp"
 #include "engine/topology/host.hpp"
 #include "engine/topology/machine.hpp"
 

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <memory>
 
-#include "engine/settings.hpp"
+#include "engine/settings/settings.hpp"
 #include "engine/topology/machine.hpp"
 #include "engine/topology/topology.hpp"
 #include "engine/transport/shared_memory.hpp"

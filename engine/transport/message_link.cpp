@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "engine/mpi_support.hpp"
+#include "engine/library/mpi_support.hpp"
 #include "engine/transport/messages.hpp"
 
 namespace hnbc::detail {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <array>
 
-#include "engine/mpi_hook.hpp"
-#include "engine/mpi_support.hpp"
-#include "engine/tests_in_poll.hpp"
+#include "engine/library/mpi_hook.hpp"
+#include "engine/library/mpi_support.hpp"
+#include "engine/library/tests_in_poll.hpp"
 
 namespace hnbc::detail {
 namespace {

@@ -7,7 +7,7 @@
 #include <optional>
 #include <tuple>
 
-#include "engine/settings.hpp"
+#include "engine/settings/settings.hpp"
 #include "fuzzing.hpp"
 
 namespace hnbc::test {

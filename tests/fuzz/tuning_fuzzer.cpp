@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "engine/tuning_file.hpp"
+#include "engine/settings/tuning_file.hpp"
 #include "fuzzing.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming)

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "../support/memory_cap.hpp"
-#include "engine/settings.hpp"
-#include "engine/tuning_file.hpp"
+#include "engine/settings/settings.hpp"
+#include "engine/settings/tuning_file.hpp"
 #include "hnbc/error.hpp"
 
 namespace hnbc::detail {

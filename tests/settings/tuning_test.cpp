@@ -6,7 +6,7 @@
 
 #include <random>
 
-#include "engine/tuning_file.hpp"
+#include "engine/settings/tuning_file.hpp"
 #include "hnbc/error.hpp"
 
 namespace hnbc::detail {

@@ -43,6 +43,27 @@ TEST_P(Progress, NoCollectiveWaitsForALateRankWhenItStarts) {
   }
 }
 
+TEST_P(Progress, WhereEmptyBlocksAreSkippedARankWaitsOnlyForThoseThatItHearsFrom) {
+  const Variable skip_empty{"HNBC_SKIP_EMPTY", "1"};
+  engine = make_engine(GetParam());
+  ibarrier(MPI_COMM_WORLD).wait();
+  // All but the last rank pass three words round a ring, and end before that one starts.
+  std::vector<int> sent(ranks);
+  std::vector<int> received(ranks);
+  Words expected;
+  if (rank != last_rank) {
+    const int before = (rank + last_rank - 1) % last_rank;
+    sent[(rank + 1) % last_rank] = received[before] = 3;
+    expected = input_of(before, 3);
+  }
+  const Words out = input_of(rank, expected.size());
+  Words in(expected.size());
+  if (rank == last_rank) meet();
+  ialltoallv(blocks(out, sent), blocks(in, received), MPI_COMM_WORLD).wait();
+  if (rank != last_rank) meet();
+  EXPECT_TRUE(same_words(in, expected));
+}
+
 TEST_P(Progress, ABarrierLetsNobodyThroughEarly) {
   for (const char* algorithm : {"direct", "dissemination", "leaders_knomial"}) {
     engine = make_engine({GetParam().nodes, GetParam().chunk_bytes, algorithm});

@@ -6,6 +6,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <bitset>
 #include <list>
 #include <numeric>
 #include <set>
@@ -42,6 +43,7 @@ class Batch {
   std::string run() {
     SCOPED_TRACE(testing::Message() << "TEST_SEED=" << seed_ << ", " << config_);
     const Variable report{"HNBC_REPORT", "1"};
+    const Variable skip_empty{"HNBC_SKIP_EMPTY", std::bitset<64>{seed_}.count() % 2 == 0 ? "0" : "1"};
     std::optional<Engine> engine = make_engine(config_);
     for (const Algorithm& algorithm : algorithms()) {
       if (algorithm.name == config_.algorithm) run_round(&algorithm);
