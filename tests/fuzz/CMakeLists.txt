@@ -26,7 +26,7 @@ target_compile_options(fuzzed_flattener PUBLIC -O1)
 fuzzer(datatype fuzzed_flattener hwy::hwy)
 target_sources(fuzz_datatype PRIVATE ../sanitize/mpi_leaks.cpp)
 
-fuzzed_sources(fuzzed_readers engine environment.cpp settings.cpp tuning_file.cpp typed_names.cpp)
+fuzzed_sources(fuzzed_readers engine/settings environment.cpp settings.cpp tuning_file.cpp typed_names.cpp)
 target_link_libraries(fuzzed_readers PRIVATE nlohmann_json::nlohmann_json)
 fuzzer(settings fuzzed_readers hnbc_schedules)
 fuzzer(tuning fuzzed_readers hnbc_schedules)
