@@ -9,10 +9,12 @@
 #include <string>
 #include <vector>
 
+#include "../tools/race.hpp"
 #include "hnbc/engine.hpp"
-#include "race.hpp"
 
 namespace hnbc::bench {
+
+using namespace tools;
 
 inline constexpr int rounds = 7;
 

@@ -19,8 +19,6 @@ if(HNBC_CUDA AND BUILD_TESTING AND HNBC_BENCHMARKS)
   target_link_libraries(gradient_buckets_gpu PRIVATE hnbc::hnbc ${HNBC_CUDA_RUNTIME} ${CMAKE_DL_LIBS} rt pthread)
 endif()
 
-# The demo shares the benchmarks' timing loop.
-target_include_directories(demo PRIVATE ${PROJECT_SOURCE_DIR}/benchmarks)
 target_link_libraries(asio_coroutines PRIVATE Boost::headers)
 # Boost 1.74 looks for Clang's coroutines only in <experimental/coroutine>.
 target_compile_definitions(asio_coroutines PRIVATE BOOST_ASIO_HAS_CO_AWAIT=1 BOOST_ASIO_HAS_STD_COROUTINE=1)

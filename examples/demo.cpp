@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "race.hpp"
+#include "../tools/race.hpp"
 
 namespace {
 
@@ -44,11 +44,11 @@ Microseconds time_sums(std::size_t bytes, int rank, int ranks) {
   };
   const int sum_of_ranks = ranks * (ranks - 1) / 2;
 
-  hnbc::bench::Race race{{
+  hnbc::tools::Race race{{
       .contenders = {{"hnbc::iallreduce", with_hnbc}, {"MPI_Iallreduce", with_mpi}},
       .prepare = [&](int call) { std::ranges::fill(in, call + rank); },
       .check = [&](int call) { return std::ranges::count(out, ranks * call + sum_of_ranks) == count; },
-      .calls_per_round = std::min(hnbc::bench::calls_for(bytes), most_calls_per_round),
+      .calls_per_round = std::min(hnbc::tools::calls_for(bytes), most_calls_per_round),
   }};
   const double deadline = MPI_Wtime() + seconds_per_size;
   do {

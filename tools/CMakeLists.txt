@@ -3,8 +3,6 @@ find_package(CLI11 2.1 REQUIRED)
 hnbc_layer(tools
   SOURCES contest.cpp doctor.cpp drop_in.cpp graphviz.cpp inspect.cpp main.cpp names.cpp run.cpp tune.cpp tuning_output.cpp
   USES hnbc_engine hnbc_inspection CLI11::CLI11)
-# It shares the benchmarks' timing loop.
-target_include_directories(hnbc_tools PRIVATE ${PROJECT_SOURCE_DIR}/benchmarks)
 # Nothing in it is hot, and CLI11 takes long to optimise.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 

@@ -4,7 +4,7 @@
 
 #include "engine/collectives/description.hpp"
 #include "hnbc/request.hpp"
-#include "race.hpp"
+#include "tools/race.hpp"
 
 namespace hnbc::tools {
 namespace {
@@ -39,16 +39,15 @@ class Data {
     return call;
   }
 
-  [[nodiscard]] bench::Job job() {
+  [[nodiscard]] Job job() {
     // A program writes its input and reads its output, which decides whose cache they are in.
-    return {
-        .contenders = {},
-        .prepare =
-            [this](int call) {
-              std::ranges::fill(collective_ == Collective::bcast ? output_ : input_, call);
-            },
-        .check = [this](int /*call*/) { return std::ranges::count(output_, -1.0) == 0; },
-        .calls_per_round = bench::calls_for(4 * std::max(input_.size(), output_.size()) * sizeof(double))};
+    return {.contenders = {},
+            .prepare =
+                [this](int call) {
+                  std::ranges::fill(collective_ == Collective::bcast ? output_ : input_, call);
+                },
+            .check = [this](int /*call*/) { return std::ranges::count(output_, -1.0) == 0; },
+            .calls_per_round = calls_for(4 * std::max(input_.size(), output_.size()) * sizeof(double))};
   }
 
  private:
@@ -69,10 +68,10 @@ struct Telling : Request {
 };
 
 std::vector<double> race(Data& data, const std::vector<MPI_Comm>& comms) {
-  bench::Job job = data.job();
+  Job job = data.job();
   for (MPI_Comm comm : comms)
     job.contenders.push_back({"hnbc", [call = data.call_on(comm)] { Request{call}.wait(); }});
-  bench::Race running{std::move(job)};
+  Race running{std::move(job)};
   for (int round = 0; round < rounds; ++round) running.run_round();
   std::vector<double> seconds;
   for (std::size_t which = 0; which < comms.size(); ++which) seconds.push_back(running.median(which));

@@ -23,8 +23,8 @@ struct Shape {
   std::string_view operation = "sum";
   Counts counts = Counts::uneven;
   int root = 0;
-  std::size_t shift =
-      0;  ///< the input starts so many bytes past malloc's address, the output three times that
+  /// The input starts so many bytes past malloc's address, and the output three times that.
+  std::size_t shift = 0;
   bool in_place = false;
   bool inter = false;  ///< between the even ranks, which have the root, and as many odd ones
 };

@@ -14,7 +14,7 @@
 #include <sstream>
 #include <stdexcept>
 
-#include "../race.hpp"
+#include "../../tools/race.hpp"
 #include "start_line.hpp"
 
 namespace hnbc::bench {
@@ -65,7 +65,7 @@ class Cell {
       run = [delay, run] { spin_until(Clock::now() + delay), run(); };
 
     const std::size_t batch = together ? cases_.size() : 1;
-    Job job{.contenders = {{"", run}}, .calls_per_round = calls};
+    tools::Job job{.contenders = {{"", run}}, .calls_per_round = calls};
     // The race's own count of calls starts again in each turn, and so might repeat an input.
     job.prepare = [&](int) {
       ++call_;
@@ -80,7 +80,7 @@ class Cell {
     job.afterwards = [] { start_line->wait_for_others(); };
     job.barrier = [](MPI_Comm) { return start_line->start_together(), MPI_SUCCESS; };
     right_ = true;
-    Race race{std::move(job)};
+    tools::Race race{std::move(job)};
     race.run_round();
     return (race.median(0) - std::chrono::duration<double>{delay}.count()) / static_cast<double>(batch);
   }

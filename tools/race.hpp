@@ -1,3 +1,5 @@
+// The timing loop of `hnbc tune`. The benchmarks and the demo use it too, so it needs nothing but MPI.
+
 #pragma once
 
 #include <mpi.h>
@@ -11,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-namespace hnbc::bench {
+namespace hnbc::tools {
 
 struct Contender {
   std::string name;
@@ -100,4 +102,4 @@ class Race {
   int calls_ = 0;
 };
 
-}  // namespace hnbc::bench
+}  // namespace hnbc::tools
