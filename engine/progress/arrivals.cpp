@@ -41,6 +41,20 @@ std::optional<InletId> inlet_named(const ScheduledRequest& request, const Label&
   return find_port<InletId>(request.plan().inlets, {label.sender, label.ordinal});
 }
 
+/// Keeps count of what is still to come of a message, one of whose ends has failed.
+void count_awaited(ScheduledRequest& request, const Fragment& fragment) {
+  const Label& label = fragment.envelope->label;
+  const std::optional<InletId> inlet = inlet_named(request, label);
+  if (!inlet) return;
+  InletState& stream = request.state(*inlet);
+  if (label.kind == Kind::data) {
+    stream.arrived += fragment.left;
+  } else {
+    stream.cut = true;
+    stream.granted = label.size;
+  }
+}
+
 /// The task, or the follower of it, that sends to the outlet now.
 TaskState& sender_of(const Match<OutletId>& outlet) {
   const auto is_it = [&](const BoundOutlet& bound) { return bound.id == outlet.id; };
@@ -147,59 +161,84 @@ inline void Progress::deliver_data(ScheduledRequest& request, Fragment& fragment
   if (std::exchange(stream.current, nullptr) != nullptr) stream.current = &mailroom_.park(fragment);
 }
 
+/// The kinds that are named here count even for a request that has failed, since it still waits for the
+/// bodies that it has granted and for its loans.
 [[gnu::noinline]] void Progress::deliver_control(ScheduledRequest& request, const Fragment& fragment) {
   const Label& label = fragment.envelope->label;
-  if (label.kind == Kind::failure) return take_notice(request, fragment);
-  if (label.kind == Kind::cut || label.kind == Kind::data) {
-    // A request that has failed still counts what it awaits.
-    const std::optional<InletId> inlet = inlet_named(request, label);
-    if (!inlet) return;
-    InletState& stream = request.state(*inlet);
-    if (label.kind == Kind::data) {
-      stream.arrived += fragment.left;
-    } else {
-      stream.cut = true;
-      stream.granted = label.size;
-    }
-    return;
-  }
-  if (label.kind == Kind::ipc_borrow || label.kind == Kind::ipc_return) {
-    // A request that has failed still waits for its loans.
-    const Match outlet = match<OutletId>(request, label);
-    if (outlet.state.device != nullptr) outlet.state.device->hear_borrower(outlet.id, label.kind);
-    return;
-  }
-  if (request.error) return;
-  if (label.kind == Kind::declaration) return Checker::hear(*request.observation, fragment);
-  if (label.kind == Kind::ipc_lent) {
-    const auto [inlet, state] = match<InletId>(request, label);
-    state.device->hear_lent(inlet, label.size);
-  } else if (label.kind == Kind::ask || label.kind == Kind::ipc_offer) {
-    const auto [inlet, state] = match_with_size<InletId>(request, label);
-    if (label.kind == Kind::ipc_offer && state.device != nullptr && state.device->hear_offer(inlet, fragment))
+  switch (label.kind) {
+    case Kind::failure:
+      return take_notice(request, fragment);
+    case Kind::data:
+    case Kind::cut:
+      return count_awaited(request, fragment);
+    case Kind::ipc_borrow:
+    case Kind::ipc_return: {
+      const Match outlet = match<OutletId>(request, label);
+      if (outlet.state.device != nullptr) outlet.state.device->hear_borrower(outlet.id, label.kind);
       return;
-    request.state(inlet).asker = fragment.link;
-    state.must_grant = true;
-    run(state);
-  } else if (label.kind == Kind::grant) {
-    const Match outlet = match<OutletId>(request, label);
-    // Only data keeps its order, so this may be an older grant.
-    request.state(outlet.id).granted = std::max<std::size_t>(request.state(outlet.id).granted, label.size);
-    run(sender_of(outlet));
-  } else if (label.kind == Kind::offer_to_read) {
-    takeovers_.note(match_with_size<InletId>(request, label).state, fragment);
-  } else if (label.kind == Kind::offer_to_write) {
-    const Match outlet = match_with_size<OutletId>(request, label);
-    request.state(outlet.id).takeover = takeovers_.note(sender_of(outlet), fragment);
-  } else if (label.kind == Kind::taken) {
-    const Match outlet = match<OutletId>(request, label);
-    request.state(outlet.id).taken = true;
-    run(sender_of(outlet));
-  } else if (label.kind == Kind::placed) {
-    const auto [inlet, state] = match<InletId>(request, label);
-    request.state(inlet).arrived = label.size;
-    if (label.size > state.cursor) runner_.skip(state, label.size - state.cursor);
+    }
+    default:
+      if (!request.error) steer(request, fragment);
   }
+}
+
+/// The other kinds, for a request that is running.
+inline void Progress::steer(ScheduledRequest& request, const Fragment& fragment) {
+  const Label& label = fragment.envelope->label;
+  switch (label.kind) {
+    case Kind::declaration:
+      return Checker::hear(*request.observation, fragment);
+
+    // From the sender of a message.
+    case Kind::ask:
+    case Kind::ipc_offer:
+      return take_ask(request, fragment);
+    case Kind::offer_to_read:
+      takeovers_.note(match_with_size<InletId>(request, label).state, fragment);
+      return;
+    case Kind::placed: {
+      const auto [inlet, state] = match<InletId>(request, label);
+      request.state(inlet).arrived = label.size;
+      if (label.size > state.cursor) runner_.skip(state, label.size - state.cursor);
+      return;
+    }
+    case Kind::ipc_lent: {
+      const auto [inlet, state] = match<InletId>(request, label);
+      return state.device->hear_lent(inlet, label.size);
+    }
+
+    // From its receiver.
+    case Kind::grant: {
+      const Match outlet = match<OutletId>(request, label);
+      // Only data keeps its order, so this may be an older grant.
+      std::size_t& granted = request.state(outlet.id).granted;
+      granted = std::max<std::size_t>(granted, label.size);
+      return run(sender_of(outlet));
+    }
+    case Kind::offer_to_write: {
+      const Match outlet = match_with_size<OutletId>(request, label);
+      request.state(outlet.id).takeover = takeovers_.note(sender_of(outlet), fragment);
+      return;
+    }
+    case Kind::taken: {
+      const Match outlet = match<OutletId>(request, label);
+      request.state(outlet.id).taken = true;
+      return run(sender_of(outlet));
+    }
+    default:
+      return;
+  }
+}
+
+inline void Progress::take_ask(ScheduledRequest& request, const Fragment& ask) {
+  const Label& label = ask.envelope->label;
+  const auto [inlet, state] = match_with_size<InletId>(request, label);
+  // A receiver that borrows the bytes grants nothing.
+  if (label.kind == Kind::ipc_offer && state.device != nullptr && state.device->hear_offer(inlet, ask))
+    return;
+  request.state(inlet).asker = ask.link;
+  state.must_grant = true;
+  run(state);
 }
 
 }  // namespace hnbc::detail

@@ -53,6 +53,8 @@ class Progress final : private Receiver {
   void deliver(ScheduledRequest& request, Fragment& fragment) noexcept;
   void deliver_data(ScheduledRequest& request, Fragment& fragment);
   void deliver_control(ScheduledRequest& request, const Fragment& fragment);
+  void steer(ScheduledRequest& request, const Fragment& fragment);
+  void take_ask(ScheduledRequest& request, const Fragment& ask);
 
   void run(TaskState& state) noexcept;
   bool run_ready();
