@@ -8,12 +8,10 @@
 namespace hnbc::detail {
 namespace {
 
-Cores cores_of(const Topology& topology) { return topology.crowded ? Cores::shared : Cores::own; }
-
 std::unique_ptr<Messages> messages_if_needed(MPI_Comm comm, const Topology& topology,
                                              const Settings& settings) {
   if (topology.node_count() == 1) return nullptr;
-  return std::make_unique<Messages>(comm, settings.chunk_bytes, cores_of(topology));
+  return std::make_unique<Messages>(comm, settings.chunk_bytes, topology.cores);
 }
 
 Settings overridden(Settings settings, const EngineOptions& options) {
@@ -37,7 +35,7 @@ Core::Core(OwnedComm&& own, Settings&& agreed, Lock::Threads threads)
 
 Core::Core(OwnedComm&& own, Settings&& agreed, Survey&& found, Lock::Threads threads)
     : comm_{std::move(own)},
-      idler_{found.topology.crowded},
+      idler_{found.topology.cores},
       thread_place_{found.thread_place},
       settings{std::move(agreed)},
       topology{std::move(found.topology)},
@@ -45,7 +43,7 @@ Core::Core(OwnedComm&& own, Settings&& agreed, Survey&& found, Lock::Threads thr
       network{topology.leaders.size(), std::move(found.shared_memory),
               messages_if_needed(comm_->get(), topology, settings)},
       communicators{comm_->get(), topology, mailroom},
-      progress{network, mailroom, communicators, settings, cores_of(topology)} {
+      progress{network, mailroom, communicators, settings, topology.cores} {
   lock_.allow(threads);
 }
 
@@ -54,7 +52,7 @@ void Core::destroy(Core& core) noexcept { delete &core; }
 [[gnu::noinline]] void Core::help_others() {
   if (closed()) return;
   Registry::instance().poll_all(this);
-  const KeepCore keep{topology.crowded};
+  const KeepCore keep{topology.cores};
   int found = 0;
   PMPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, comm_->get(), &found, MPI_STATUS_IGNORE);
 }

@@ -65,8 +65,8 @@ std::string Report::text(const Topology& topology, int single_copy_refusal) cons
   const std::size_t ranks = topology.leaders.size();
   const std::size_t nodes = topology.node_count();
   const Transports available{.shared_memory = nodes != ranks, .messages = nodes != 1};
-  table << "  ranks: " << ranks << (topology.crowded ? ", more than their cores" : "") << "; nodes: " << nodes
-        << "; transport: " << available.words() << '\n';
+  table << "  ranks: " << ranks << (topology.cores == Cores::shared ? ", more than their cores" : "")
+        << "; nodes: " << nodes << "; transport: " << available.words() << '\n';
   if (topology.refusal != 0) {
     table << "  some ranks of one host could not share memory: "
           << std::generic_category().message(topology.refusal) << '\n';

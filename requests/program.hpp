@@ -41,11 +41,13 @@ class Row {
 enum class Base : std::uint32_t { input, output, scratch };
 using Bases = std::array<std::uintptr_t, 3>;
 
-/// A place relative to one of them.
+/// A place relative to one of those.
 struct Spot {
   Base base;
   Place relative;
 };
+
+// A task gets each incoming message through an inlet, and sends each outgoing one through an outlet.
 
 struct BoundSource {
   static constexpr auto no_inlet = static_cast<InletId>(-1);
@@ -68,6 +70,9 @@ struct BoundOutlet {
   OutletId id;
 };
 
+/// Where the bytes that a task sends stay as they are until its request ends.
+enum class Lasts : std::uint8_t { unknown, nowhere, in_source, in_store };
+
 struct BoundTask {
   std::size_t length;
   std::size_t size;   ///< what the labels of its messages say
@@ -85,6 +90,8 @@ struct BoundTask {
   bool offers = false;
   bool may_lend = false;  ///< whether it sends enough to look for its bytes in the shared heap
   Stores stores = Stores::ordinary;
+  /// With the input and the output apart, and at one address. The first start that asks works it out.
+  std::array<Lasts, 2> lasts{};
   Link* offered_link = nullptr;  ///< that of its inlet, if it has one and offers
 
   /// For a task with an inlet: whether it stores what arrives as it is, in one run.

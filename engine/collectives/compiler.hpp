@@ -26,7 +26,7 @@ class Compiler {
             .bytes = bytes,
             .commutative = shape_.commutative,
             .one_node = communicator_.one_node(),
-            .crowded = core_.topology.crowded,
+            .crowded = core_.topology.cores == Cores::shared,
             .inter = communicator_.is_inter(),
             .long_elements = fusion() == Fusion::off,
             .hierarchy = communicator_.hierarchy(),

@@ -2,7 +2,7 @@
 
 #include "engine/core.hpp"
 #include "engine/errors.hpp"
-#include "engine/progress/lending.hpp"
+#include "engine/progress/heap_loans.hpp"
 #include "engine/registry.hpp"
 #include "hnbc/call.hpp"
 

@@ -9,7 +9,7 @@
 
 #include "engine/device/device_task.hpp"
 #include "engine/diagnosis/observation.hpp"
-#include "engine/progress/lasting.hpp"
+#include "engine/progress/lasting_bytes.hpp"
 #include "engine/progress/task_runner.hpp"
 
 namespace hnbc::detail {

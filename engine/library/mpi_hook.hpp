@@ -5,6 +5,8 @@
 
 #include <utility>
 
+#include "engine/topology/cores.hpp"
+
 namespace hnbc::detail {
 
 /// Answers how many things it advanced.
@@ -14,10 +16,10 @@ using MpiHook = int (*)();
 /// received what was tested for. hnbc yields by itself there, so while this is set its hook reports work.
 inline thread_local bool mpi_must_not_yield = false;
 
-/// Sets that for as long as it lives.
+/// Sets that for as long as it lives, if cores are shared.
 class KeepCore {
  public:
-  explicit KeepCore(bool crowded) : before_{std::exchange(mpi_must_not_yield, crowded)} {}
+  explicit KeepCore(Cores cores) : before_{std::exchange(mpi_must_not_yield, cores == Cores::shared)} {}
   KeepCore(const KeepCore&) = delete;
   KeepCore& operator=(const KeepCore&) = delete;
   ~KeepCore() { mpi_must_not_yield = before_; }

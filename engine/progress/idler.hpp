@@ -9,6 +9,8 @@
 #include <thread>
 #include <utility>
 
+#include "engine/topology/cores.hpp"
+
 namespace hnbc::detail {
 
 /// What the caller of a poll wants: to get back to its own work, or only the end of a request.
@@ -20,7 +22,7 @@ enum class Caller : bool { testing, waiting };
 /// Threads share one without a lock; a lost update only shifts a threshold.
 class Idler {
  public:
-  explicit Idler(bool yield_at_once) : spins_{yield_at_once ? 0 : own_core_spins} {}
+  explicit Idler(Cores cores) : spins_{cores == Cores::shared ? 0 : own_core_spins} {}
 
   void reset() { idle_polls_.store(0, std::memory_order_relaxed); }
 

@@ -7,7 +7,7 @@
 #include <memory>
 
 #include "engine/device/device_task.hpp"
-#include "engine/progress/lasting.hpp"
+#include "engine/progress/lasting_bytes.hpp"
 #include "engine/progress/takeovers.hpp"
 #include "engine/progress/task_runner.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "engine/collectives/binding.hpp"
-#include "hnbc/op.hpp"
+#include "hnbc/erased.hpp"
 
 namespace hnbc::detail {
 namespace {

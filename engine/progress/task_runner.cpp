@@ -7,7 +7,7 @@
 #include "engine/collectives/updates.hpp"
 #include "engine/device/device_task.hpp"
 #include "engine/diagnosis/trace.hpp"
-#include "engine/progress/lasting.hpp"
+#include "engine/progress/lasting_bytes.hpp"
 
 namespace hnbc::detail {
 

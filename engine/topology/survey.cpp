@@ -22,7 +22,7 @@ struct Resident {
 struct Finding {
   PeerId leader;
   int refusal;
-  bool crowded;
+  Cores cores;
   std::array<std::uint32_t, Placement::levels> homes;
 };
 
@@ -32,10 +32,10 @@ OwnedComm split_by_host(MPI_Comm comm) {
   return OwnedComm::split(comm, static_cast<std::size_t>(std::ranges::find(hosts, host) - hosts.begin()));
 }
 
-bool outnumber_processors(const std::vector<Resident>& residents) {
+Cores cores_of(const std::vector<Resident>& residents) {
   Processors all;
   for (const Resident& resident : residents) all |= resident.placement.processors;
-  return residents.size() > all.count();
+  return residents.size() > all.count() ? Cores::shared : Cores::own;
 }
 
 std::size_t cache_share_of(const Placement& own, const std::vector<Resident>& residents) {
@@ -116,14 +116,13 @@ Survey survey(MPI_Comm comm, const Settings& settings) {
   Survey result;
   result.cache_share = cache_share_of(self.placement, residents);
   if (settings.progress_thread) result.thread_place = thread_place_of(me, residents);
-  const Finding mine{residents[first[me]].peer, refusal, outnumber_processors(residents),
-                     self.placement.homes};
+  const Finding mine{residents[first[me]].peer, refusal, cores_of(residents), self.placement.homes};
   result.topology.inner_levels.resize(Placement::levels);
   for (const Finding& finding : gather_all(comm, &mine)) {
     result.topology.leaders.push_back(finding.leader);
     for (std::size_t level = 0; level < Placement::levels; ++level)
       result.topology.inner_levels[level].push_back(finding.homes[level]);
-    result.topology.crowded |= finding.crowded;
+    if (finding.cores == Cores::shared) result.topology.cores = Cores::shared;
     if (result.topology.refusal == 0) result.topology.refusal = finding.refusal;
   }
 
@@ -136,9 +135,8 @@ Survey survey(MPI_Comm comm, const Settings& settings) {
                               : ChunkWriter::Reader::far});
   }
   if (!neighbours.empty()) {
-    result.shared_memory =
-        std::make_unique<SharedMemory>(map, static_cast<Slot>(me), std::move(own), std::move(neighbours),
-                                       mine.crowded ? Cores::shared : Cores::own);
+    result.shared_memory = std::make_unique<SharedMemory>(map, static_cast<Slot>(me), std::move(own),
+                                                          std::move(neighbours), mine.cores);
   }
   return result;
 }

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "engine/topology/cores.hpp"
 #include "engine/transport/link.hpp"
 #include "schedules/hierarchy.hpp"
 
@@ -14,8 +15,8 @@ struct Topology {
   /// For each process, the first of its node. A node here is a set of processes that all map each
   /// other's arenas: those of one host, less any that HNBC_NODES or a refusal sets apart.
   std::vector<PeerId> leaders;
-  bool crowded = false;  ///< on some host the ranks outnumber the processors that they may use
-  int refusal = 0;       ///< an errno that kept processes of one host from sharing memory
+  Cores cores = Cores::own;  ///< shared if they are on any host
+  int refusal = 0;           ///< an errno that kept processes of one host from sharing memory
   /// From the outermost in, each process's socket, NUMA node and cache within its node.
   std::vector<Homes> inner_levels{};
 

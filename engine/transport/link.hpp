@@ -6,6 +6,7 @@
 #include <limits>
 #include <optional>
 
+#include "engine/topology/cores.hpp"
 #include "engine/transport/shared_heap.hpp"
 #include "engine/transport/single_copy.hpp"
 #include "operands/place.hpp"
@@ -16,9 +17,6 @@ namespace hnbc::detail {
 
 /// A process, numbered as in the engine's communicator.
 enum class PeerId : std::uint32_t {};
-
-/// Whether ranks outnumber their processors.
-enum class Cores : bool { own, shared };
 
 /// No envelope other than data carries more than this.
 inline constexpr std::size_t longest_notice = 512;

@@ -57,7 +57,7 @@ void Messages::free(Transfer& transfer) noexcept {
 /// A test that finds nothing makes MPI poll its devices. So there are at most two, and
 /// none once the receiver has all that it wants.
 [[gnu::noinline]] bool Messages::poll(Receiver& receiver) {
-  const KeepCore guard{cores_ == Cores::shared};
+  const KeepCore keep{cores_};
   check_no_loss();
   go_on_ = true;
   listen();

@@ -1,12 +1,13 @@
 #pragma once
 
-#include "engine/progress/lasting.hpp"
+#include "engine/progress/lasting_bytes.hpp"
 #include "engine/transport/link.hpp"
 #include "engine/transport/shared_heap.hpp"
 
 namespace hnbc::detail {
 
-/// Before a request's first send: finds the long messages that its node's ranks can read where they lie.
+/// Before a request's first send: finds its long messages that lie in the shared heap, where the ranks of its
+/// node can read them. transport/loans.hpp lends those.
 [[gnu::noinline]] inline void find_loans(ScheduledRequest& request) noexcept {
   const SharedHeap* const heap = SharedHeap::if_made();
   if (heap == nullptr) return;
