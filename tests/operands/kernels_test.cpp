@@ -325,16 +325,27 @@ TEST_P(OnEveryTarget, NanWinsMinAndMaxFromEitherSide) {
   }
 }
 
-TEST_P(OnEveryTarget, StreamCopyMovesExactlyItsBytes) {
-  alignas(64) std::array<std::byte, 1024> to{};
-  for (std::size_t bytes = 0; bytes <= 700; ++bytes) {
+/// Tries each length from `shortest` on, with the destination at several distances from the start of a line.
+void expect_to_move_exactly_its_bytes(decltype(&long_copy) copy, std::size_t shortest) {
+  constexpr std::size_t lengths = 700;
+  alignas(64) std::array<std::byte, long_copy_bytes + lengths + 256> to{};
+  const std::span used = std::span{to}.first(shortest + lengths + 256);
+  for (std::size_t bytes = shortest; bytes <= shortest + lengths; ++bytes) {
     Bytes from(1 + bytes);
     for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<std::byte>(i % 163);
-    to.fill(guard);
-    stream_copy(&to[64], from.data() + 1, bytes);
-    ASSERT_EQ(Bytes(to.begin(), to.end()),
-              surrounded(std::span{from}.subspan(1), 64, to.size() - 64 - bytes));
+    for (const std::size_t lead : {std::size_t{64}, 65 + bytes * 5 % 63}) {
+      std::ranges::fill(used, guard);
+      copy(&to[lead], from.data() + 1, bytes);
+      const Bytes expected = surrounded(std::span{from}.subspan(1), lead, used.size() - lead - bytes);
+      ASSERT_EQ(std::memcmp(to.data(), expected.data(), used.size()), 0) << bytes << " bytes at " << lead;
+    }
   }
+}
+
+TEST_P(OnEveryTarget, StreamCopyMovesExactlyItsBytes) { expect_to_move_exactly_its_bytes(stream_copy, 0); }
+
+TEST_P(OnEveryTarget, LongCopyMovesExactlyItsBytes) {
+  expect_to_move_exactly_its_bytes(long_copy, long_copy_bytes);
 }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, OnEveryTarget, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),

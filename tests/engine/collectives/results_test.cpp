@@ -199,8 +199,9 @@ TEST_P(Results, LongVectorsMayBeInPlace) {
 
 TEST_P(Results, MoreShapesThanACommunicatorRemembersMayBePending) {
   std::list<Trial> trials;
-  for (std::uint64_t seed = 0; seed < 40; ++seed)
-    trials.emplace_back(Scenario{.collective = alltoallv, .items = 30, .seed = seed}, world);
+  // It remembers up to 256.
+  for (std::size_t items = 1; items <= 300; ++items)
+    trials.emplace_back(Scenario{.collective = alltoallv, .items = items, .spread = Spread::even}, world);
   with_late_rank(0, [&] {
     for (Trial& trial : trials) trial.start();
   });

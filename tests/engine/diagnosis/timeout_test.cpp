@@ -39,9 +39,9 @@ class Timeout : Impatient, public EngineTest {
   }
 
   /// For a rank that comes back to a collective that another has given up.
-  static void expect_right_or_told(Request& request, const std::function<bool()>& is_right) {
+  static void expect_success_or_timeout(Request& request) {
     const std::optional<Error> error = error_of([&] { request.wait(); });
-    EXPECT_TRUE(error ? error->fault() == Fault::timeout : is_right());
+    EXPECT_TRUE(!error || error->fault() == Fault::timeout);
   }
 
   const std::string others = ranks == 2 ? "rank 1" : "ranks 1-" + std::to_string(last_rank);
@@ -68,7 +68,7 @@ TEST_P(Timeout, ARequestSaysWhereItWaitsAndForWhomAndThenFails) {
     EXPECT_TRUE(stall.tenths >= 10 && stall.tenths <= 13) << stall.tenths;
   }
   meet();
-  if (rank != 0) start(), expect_right_or_told(request, [] { return true; });
+  if (rank != 0) start(), expect_success_or_timeout(request);
 }
 
 TEST_P(Timeout, ASenderNamesTheReceiversThatTakeNothing) {
@@ -152,7 +152,7 @@ TEST_P(Timeout, TheReportShowsAWrongOrderAcrossCommunicators) {
   }
   meet_polling();
   requests[1] = ibarrier(rank == 0 ? other : MPI_COMM_WORLD);
-  for (Request& request : requests) expect_right_or_told(request, [] { return true; });
+  for (Request& request : requests) expect_success_or_timeout(request);
 }
 
 TEST_P(Timeout, ALongTransferThatAdvancesDoesNotFailAndNorDoThoseBehindIt) {
@@ -195,7 +195,7 @@ TEST_P(Timeout, WithChecksTheRanksThatHaveNotStartedAreNamed) {
     EXPECT_TRUE(mentions(stall_of(request).error, "rank 0 waits for " + others + " to start it"));
   }
   meet();
-  if (rank != 0) start(), expect_right_or_told(request, [] { return true; });
+  if (rank != 0) start(), expect_success_or_timeout(request);
 }
 
 using TimeoutSetting = JobTest;
