@@ -31,7 +31,11 @@ int main(int argc, char** argv) try {
   namespace tools = hnbc::tools;
   CLI::App app{"Fast MPI collectives, for programs that know nothing of them.", "hnbc"};
   app.set_version_flag("--version", "hnbc " HNBC_VERSION);
-  app.require_subcommand(1);
+  // CLI11 would miss a required subcommand before it named the misspelt one.
+  app.require_subcommand(0, 1);
+  app.callback([&] {
+    if (app.get_subcommands().empty()) throw CLI::RequiredError::Subcommand(1);
+  });
   app.failure_message(CLI::FailureMessage::help);
   int status = EXIT_SUCCESS;
 
