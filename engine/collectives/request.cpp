@@ -25,9 +25,10 @@ void release(ScheduledRequest& request) noexcept {
   request.callback->handle = detail::Handle::let_go;
 }
 
-/// For a request that is complete, before its owner learns that and may change the buffers.
-void check_input(const ScheduledRequest& request) noexcept {
-  if (request.observation != nullptr) [[unlikely]]
+/// For a request that is complete, before its owner learns that and may change the buffers. One who has
+/// closed the engine knows it already, and may have freed them.
+void check_input(const Core& core, const ScheduledRequest& request) noexcept {
+  if (request.observation != nullptr && !core.closed()) [[unlikely]]
     detail::Checker::compare_input(*request.observation);
 }
 
@@ -100,7 +101,7 @@ ScheduledRequest& RequestHandle::let_go() noexcept {
 /// Under the lock.
 inline void RequestHandle::report_end() {
   active_ = false;
-  check_input(*request_);
+  check_input(*core_, *request_);
   if (request_->error) [[unlikely]]
     report_failure();
   if (!keeps_result_) release(let_go());
@@ -134,7 +135,7 @@ void RequestHandle::attach(const detail::CallbackType& type, void* callable, det
   ScheduledRequest& request = *request_;
   // Once the lock is free, the callback may run in another thread and destroy this handle.
   const Core::Locked locked{core};
-  if (request.complete()) check_input(request);
+  if (request.complete()) check_input(core, request);
   core.callbacks.attach(request, type, callable, handle);
   if (handle == detail::Handle::let_go) let_go();
   core.rouse_thread();
@@ -211,7 +212,7 @@ bool detail::Waiter::await(RequestHandle& request) {
 void detail::Waiter::hand_back_buffers(RequestHandle& request) {
   if (!request.active_ || !request.core_->diagnosis) return;
   const Core::Locked locked{*request.core_};
-  check_input(*request.request_);
+  check_input(*request.core_, *request.request_);
 }
 
 bool detail::Waiter::ends_by_itself(const RequestHandle& request) {

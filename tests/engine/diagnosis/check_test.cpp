@@ -79,6 +79,18 @@ TEST_P(Check, SignaturesThatAreEqualPassHoweverTheyAreBuilt) {
   }
 }
 
+TEST_P(Check, ASendBufferIsFreeOnceItsEngineHasFinishedTheRequest) {
+  std::optional<Engine> other = make_engine(GetParam());
+  std::vector<int> ones(100, 1);
+  std::vector<int> sums(100);
+  Request request = iallreduce(ones, sums, std::plus{}, MPI_COMM_WORLD, {.engine = &*other});
+  other.reset();
+  ones[0] = 2;
+  ones = std::vector<int>{};
+  EXPECT_NO_THROW(request.wait());
+  EXPECT_EQ(sums, std::vector(100, ranks));
+}
+
 TEST_P(Check, ASendBufferThatChangesInFlightFailsItsRequest) {
   for (const std::size_t count : {std::size_t{3}, long_count}) {
     Guarded send(count);
