@@ -12,6 +12,7 @@
 #include "operands/place.hpp"
 #include "requests/fragment.hpp"
 #include "requests/holdings.hpp"
+#include "requests/rank_sketch.hpp"
 #include "schedules/plan.hpp"
 
 namespace hnbc::detail {
@@ -123,6 +124,7 @@ struct Program {
   std::size_t size = 0;  ///< in bytes: the vector or the block, or else all that this rank has
   Rank root{};
   Signature signature;
+  RankSketch senders;        ///< of the messages that its tasks wait for
   bool offers = false;       ///< whether any task does
   bool may_lend = false;     ///< likewise
   bool leaves_node = false;  ///< whether any of its messages does

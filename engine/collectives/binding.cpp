@@ -66,7 +66,9 @@ class Binder {
     for (const Source& source : task.sources) {
       sources_.add(
           {source.inlet.value_or(BoundSource::no_inlet), source.inlet ? Spot{} : spot(source.region)});
-      if (source.inlet) inlets_.add(*source.inlet);
+      if (!source.inlet) continue;
+      inlets_.add(*source.inlet);
+      program_.senders.add(plan_.inlets[index(*source.inlet)].endpoint.peer);
     }
     for (const OutletId id : task.outlets) outlets_.add(bind(id, size));
     const bool in_one_piece = bytes <= binding_.chunk_bytes && sends_a_collection(task);

@@ -83,14 +83,17 @@ void History::forget(const Name& name) noexcept {
 void History::judge(const Envelope& late, Communicator& communicator, Network& network) noexcept {
   Entry* const entry = has_gist(late.label) ? find(late.name()) : nullptr;
   if (entry == nullptr || !communicator.ready() || communicator.broken) return;
-  // With the same algorithm and root, this rank has waited for the message and checked its size. What is left
-  // of one that it has read by itself comes late for no fault.
-  if (late.label.signature == entry->gist.signature &&
-      root_in(late.label.size) == root_in(with_root(0, entry->gist.root)))
-    return;
+  Gist mine = entry->gist;
+  if (late.label.signature == mine.signature &&
+      root_in(late.label.size) == root_in(with_root(0, mine.root))) {
+    // A message that this rank expected has had its size checked. What is left of one that it has read by
+    // itself comes late for no fault, and so may a receiver's offer.
+    if (late.label.kind == Kind::offer_to_write || entry->senders.may_hold(late.label.sender)) return;
+    mine.size = 0;
+  }
   entry->serial = forgotten;
   try {
-    const Error error = disagreement_with(late.label, entry->gist, late.serial, communicator);
+    const Error error = disagreement_with(late.label, mine, late.serial, communicator);
     if (!std::exchange(communicator.warned_of_late_mail, true)) {
       std::fprintf(stderr, "%s (found after the call had ended on %s)\n", error.what(),
                    rank_words(communicator.self, communicator).c_str());

@@ -36,12 +36,13 @@ class History {
     entry.serial = request.name.serial;
     entry.context = request.name.context;
     entry.gist = gist_of(*request.program);
+    entry.senders = request.program->senders;
   }
   /// For a request that has failed, and so has an error of its own.
   void forget(const Name& name) noexcept;
 
-  /// If the late envelope is of another call than this rank made, says so on stderr, and tells the other
-  /// ranks, which may still be waiting.
+  /// If the late envelope is of another call than this rank made, or brings what it did not expect, says so
+  /// on stderr, and tells the other ranks, which may still be waiting.
   void judge(const Envelope& late, Communicator& communicator, Network& network) noexcept;
 
  private:
@@ -52,6 +53,7 @@ class History {
     Serial serial = forgotten;
     ContextId context{};
     Gist gist;
+    RankSketch senders;
   };
   [[nodiscard]] Entry* find(const Name& name) noexcept;
 

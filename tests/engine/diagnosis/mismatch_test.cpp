@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "support/engine_fixture.hpp"
+#include "support/variables.hpp"
 #include "venue.hpp"
 
 namespace hnbc::test {
@@ -69,6 +70,35 @@ TEST_P(ByDefault, ASenderThatWaitsForARankThatHasEndedIsToldWhy) {
     ibarrier(MPI_COMM_WORLD).wait();
   });
   EXPECT_EQ(printed.ends_with("(found after the call had ended on rank 1)\n"), rank == 1) << printed;
+}
+
+TEST_P(ByDefault, DataForARankThatExpectedNoneIsFoundAfterItsCallHasEnded) {
+  if (ranks != 2) GTEST_SKIP() << "is about a pair";
+  const Variable skip_empty{"HNBC_SKIP_EMPTY", "1"};
+  engine = make_engine(GetParam());
+  for (const std::size_t count : {std::size_t{1}, std::size_t{long_count}}) {
+    const Comm comm = Comm::dup();
+    ibarrier(comm).wait();
+    const Words out(count);
+    Words in;
+    const auto exchange = [&](std::size_t sent) {
+      ialltoallv(blocks(out, std::vector<std::size_t>{0, sent}), blocks(in, {0, 0}), comm).wait();
+    };
+    std::optional<Error> error;
+    const std::string printed = stderr_of([&] {
+      if (rank == 1) exchange(0);
+      meet();
+      if (rank == 0) error = error_of([&] { exchange(count); });
+      ibarrier(comm).wait();
+    });
+    const std::string words = "alltoallv of " + std::to_string(count * sizeof(Word)) +
+                              " bytes (direct) on rank 0, but alltoallv of 0 bytes (direct) on rank 1";
+    EXPECT_EQ(mentions(printed, words + " (found after the call had ended"), rank == 1) << printed;
+    // A short send ends before it can be told.
+    if (rank == 0 && count != 1) {
+      EXPECT_TRUE(error && mentions(error->what(), words));
+    }
+  }
 }
 
 TEST_P(ByDefault, ACollectiveThatARankNeverStartsIsNamedWhenItsEngineCloses) {
