@@ -13,9 +13,9 @@ namespace {
 constexpr int chunks_per_peer = 24;
 /// These last free chunks are kept for messages that have none, since the others may be waiting for those.
 constexpr int reserved_chunks = 8;
-/// Others are used only while these are out, since each chunk costs its first writer 16 page faults. With
-/// fewer, a writer would meet lines that their reader still holds.
-constexpr int usual_chunks = 8;
+/// How many one message may hold, and how many a sender goes round before it takes any other. With fewer it
+/// would meet lines that their reader still holds, and ranks that share a core would switch more often.
+constexpr int chunk_window = 16;
 /// How long a sender waits for a chunk before it takes the ring instead.
 constexpr std::chrono::milliseconds chunk_patience{1};
 
@@ -72,9 +72,9 @@ std::size_t SharedMemoryLink::room(std::size_t wanted, OutletState& stream) {
 
 [[gnu::noinline]] std::size_t SharedMemoryLink::room_for_long(std::size_t wanted, OutletState& stream) {
   // Looking at the receipts costs a cache miss, so it is put off until a window's worth of chunks is out.
-  if (std::popcount(chunks_lent_) >= transport_.chunk_window_) collect_chunks();
+  if (std::popcount(chunks_lent_) >= chunk_window) collect_chunks();
   if (std::popcount(transport_.free_chunks_) <= reserved_chunks ||
-      std::countr_zero(transport_.free_chunks_) >= usual_chunks) {
+      std::countr_zero(transport_.free_chunks_) >= chunk_window) {
     for (const auto& link : transport_.links_) link->collect_chunks();
   }
   const int held = chunks_held_by(stream);
@@ -105,7 +105,7 @@ int SharedMemoryLink::chunks_held_by(OutletState& stream) const {
 }
 
 bool SharedMemoryLink::chunk_available(int held) const {
-  return held < transport_.chunk_window_ && std::popcount(chunks_lent_) < chunks_per_peer &&
+  return held < chunk_window && std::popcount(chunks_lent_) < chunks_per_peer &&
          std::popcount(transport_.free_chunks_) > (held == 0 ? 0 : reserved_chunks);
 }
 
@@ -216,8 +216,9 @@ SharedMemory::SharedMemory(const ArenaMap& map, Slot self, Arena own, std::vecto
     : map_{map},
       self_{self},
       arena_{std::move(own)},
-      chunk_window_{cores == Cores::shared ? 16 : 8},
       lag_patience_{cores == Cores::shared ? 1000 : 100} {
+  // Their page faults would make each of the first long calls several times as slow.
+  std::memset(arena_.data() + map_.chunk(0), 0, chunk_window * map_.chunk_bytes());
   for (Neighbour& neighbour : neighbours) {
     links_.push_back(std::make_unique<SharedMemoryLink>(*this, std::move(neighbour)));
   }

@@ -102,8 +102,6 @@ class SharedMemory {
   ArenaMap map_;
   Slot self_;
   Arena arena_;
-  /// How many chunks one message may hold. Where ranks share cores, each window costs a context switch.
-  int chunk_window_;
   /// How long a reader may hold up the others of a message. Parting with it costs a second copy.
   std::chrono::microseconds lag_patience_;
   std::vector<std::unique_ptr<SharedMemoryLink>> links_;
