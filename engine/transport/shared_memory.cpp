@@ -213,10 +213,7 @@ void SharedMemoryLink::release(const Fragment& fragment) noexcept {
 
 SharedMemory::SharedMemory(const ArenaMap& map, Slot self, Arena own, std::vector<Neighbour> neighbours,
                            Cores cores)
-    : map_{map},
-      self_{self},
-      arena_{std::move(own)},
-      lag_patience_{cores == Cores::shared ? 1000 : 100} {
+    : map_{map}, self_{self}, arena_{std::move(own)}, lag_patience_{cores == Cores::shared ? 1000 : 100} {
   // Their page faults would make each of the first long calls several times as slow.
   std::memset(arena_.data() + map_.chunk(0), 0, chunk_window * map_.chunk_bytes());
   for (Neighbour& neighbour : neighbours) {
