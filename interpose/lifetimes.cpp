@@ -2,8 +2,10 @@
 
 #include <mpi.h>
 
+#include "engine/communicators/freeing.hpp"
 #include "engine/errors.hpp"
 #include "interpose/async_task.hpp"
+#include "interpose/progress.hpp"
 #include "interpose/service.hpp"
 #include "interpose/symbols.hpp"
 
@@ -68,13 +70,23 @@ int free_op(MPI_Op* op) {
   return MPI_SUCCESS;
 }
 
-int free_comm(MPI_Comm* comm) {
-  if (comm != nullptr && any_tickets()) {
+/// `library` is one of the two calls that free a communicator.
+int end_comm(int (*library)(MPI_Comm*), MPI_Comm* comm) {
+  if (comm == nullptr || Service::running() == nullptr) return library(comm);
+  if (any_tickets()) {
     Service& service = *Service::running();
     const int code = reporting_to(service, *comm, [&] { service.tickets.outlive(*comm); });
     if (code != MPI_SUCCESS) return code;
   }
-  return HNBC_LIBRARY(MPI_Comm_free)(comm);
+  const detail::Freeing freeing{*comm};
+  return library(comm);
+}
+
+int free_comm(MPI_Comm* comm) { return end_comm(HNBC_LIBRARY(MPI_Comm_free), comm); }
+
+int disconnect(MPI_Comm* comm) {
+  if (comm != nullptr) await_members(*comm);
+  return end_comm(HNBC_LIBRARY(MPI_Comm_disconnect), comm);
 }
 
 #if defined(OPEN_MPI)
@@ -102,6 +114,7 @@ HNBC_FORWARD(MPI_Request_free, 1, free_request)
 HNBC_FORWARD(MPI_Cancel, 1, cancel)
 HNBC_FORWARD(MPI_Op_free, 1, free_op)
 HNBC_FORWARD(MPI_Comm_free, 1, free_comm)
+HNBC_FORWARD(MPI_Comm_disconnect, 1, disconnect)
 
 #if defined(OPEN_MPI)
 HNBC_DEFINE(MPI_Comm_idup, 3) {

@@ -27,7 +27,6 @@ HNBC_PRECEDED(MPI_Comm_spawn, 8, await_members(a5))
 HNBC_PRECEDED(MPI_Comm_spawn_multiple, 9, await_members(a6))
 HNBC_PRECEDED(MPI_Comm_accept, 5, await_members(a3))
 HNBC_PRECEDED(MPI_Comm_connect, 5, await_members(a3))
-HNBC_PRECEDED(MPI_Comm_disconnect, 1, await_members(a0 == nullptr ? MPI_COMM_NULL : *a0))
 
 HNBC_PRECEDED(MPI_Comm_create_group, 4, Meeting{},
               await_groups(a1, MPI_GROUP_EMPTY, static_cast<std::size_t>(a2)))

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "engine/communicators/freeing.hpp"
 #include "engine/communicators/neighbours.hpp"
 #include "engine/communicators/relay.hpp"
 #include "engine/diagnosis/mismatch.hpp"
@@ -94,11 +95,19 @@ Communicator* Communicators::find(ContextId context) const {
 }
 
 [[gnu::noinline]] Communicator* Communicators::look_up(MPI_Comm comm) {
-  Communicator* communicator = nullptr;
-  int found = 0;
-  check_mpi(PMPI_Comm_get_attr(comm, key_, &communicator, &found), "MPI_Comm_get_attr");
-  if (found == 0) communicator = add(comm);
-  return communicator->size() == 0 ? nullptr : latest_ = communicator;
+  const Freeing* const freeing = Freeing::of(comm);
+  Communicator* communicator = freeing == nullptr ? nullptr : freeing->kept;
+  if (communicator == nullptr) {
+    int found = 0;
+    check_mpi(PMPI_Comm_get_attr(comm, key_, &communicator, &found), "MPI_Comm_get_attr");
+    if (found == 0) communicator = add(comm);
+  }
+  if (communicator->size() == 0) return nullptr;
+  if (freeing == nullptr) return latest_ = communicator;
+  // Another thread may be given this handle before the Freeing has ended.
+  latest_ = nullptr;
+  communicator->handle_.store(comm, std::memory_order_relaxed);
+  return communicator;
 }
 
 Communicator* Communicators::add(MPI_Comm comm) {
@@ -112,6 +121,7 @@ Communicator* Communicators::add(MPI_Comm comm) {
       new Communicator{*this, comm, static_cast<ContextId>(next_context_++), std::move(membership)}};
   communicator->read_name();
   if (communicator->size() == 1) communicator->stage_ = Communicator::Stage::ready;
+  if (Freeing* freeing = Freeing::of(comm)) return freeing->kept = communicator.detach();
   check_mpi(PMPI_Comm_set_attr(comm, key_, communicator.get()), "MPI_Comm_set_attr");
   return communicator.detach();
 }
@@ -172,11 +182,20 @@ bool Communicators::allgather_has_ended(Communicator& communicator) try {
   return {&communicator, false};  // with the handshake's reference
 }
 
-int Communicators::on_free(MPI_Comm /*comm*/, int /*key*/, void* attribute, void* /*state*/) {
+int Communicators::on_free(MPI_Comm comm, int /*key*/, void* attribute, void* /*state*/) {
   auto& communicator = *static_cast<Communicator*>(attribute);
+  if (Freeing* freeing = Freeing::of(comm)) {
+    communicator.handle_.store(MPI_COMM_NULL, std::memory_order_relaxed);
+    freeing->kept = &communicator;
+  } else {
+    let_go(communicator);
+  }
+  return MPI_SUCCESS;
+}
+
+void Communicators::let_go(Communicator& communicator) noexcept {
   communicator.handle_.store(MPI_COMM_NULL, std::memory_order_relaxed);
   communicator.owner_.freed_.leave(communicator);
-  return MPI_SUCCESS;
 }
 
 void Communicators::drop_freed() noexcept {

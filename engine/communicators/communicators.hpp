@@ -58,8 +58,11 @@ class Communicators {
 
  private:
   friend class Communicator;
+  friend class Freeing;
 
   static int on_free(MPI_Comm comm, int key, void* attribute, void* state);
+  /// Takes over the attribute's reference to one that is being freed. Any thread may call it.
+  static void let_go(Communicator& communicator) noexcept;
 
   Communicator* look_up(MPI_Comm comm);
   Communicator* add(MPI_Comm comm);

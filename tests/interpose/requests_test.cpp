@@ -235,6 +235,38 @@ TEST_F(DropInRequests, TheTypeTheOpAndTheCommunicatorMayBeFreedWhileItIsPending)
   MPI_Op_free(&successor);
 }
 
+TEST_F(DropInRequests, ADeleteCallbackMayUseItsCommunicatorAndTheNextOneWithThatHandleIsNew) {
+  const auto sum_on_it = [](MPI_Comm comm, int /*key*/, void* calls, void* /*state*/) {
+    EXPECT_TRUE(MpiSum(3, 1, comm).run());
+    ++*static_cast<int*>(calls);
+    return int{MPI_SUCCESS};
+  };
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, sum_on_it, &key, nullptr);
+  // The order of the attributes decides whether the engine's is deleted first. Ranks may differ in it.
+  enum class Used : std::uint8_t { never, before_the_attribute, after_it, in_either_order };
+  for (const auto end : {MPI_Comm_free, MPI_Comm_disconnect}) {
+    for (Used used : {Used::never, Used::before_the_attribute, Used::after_it, Used::in_either_order}) {
+      if (used == Used::in_either_order) used = rank == 0 ? Used::before_the_attribute : Used::after_it;
+      int calls = 0;
+      MPI_Comm comm = MPI_COMM_NULL;
+      MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+      if (used == Used::before_the_attribute) MPI_Barrier(comm);
+      MPI_Comm_set_attr(comm, key, &calls);
+      if (used == Used::after_it) MPI_Barrier(comm);
+      end(&comm);
+      EXPECT_EQ(calls, 1);
+
+      MPI_Comm_dup(MPI_COMM_SELF, &comm);
+      int members = 1;
+      MPI_Allreduce(MPI_IN_PLACE, &members, 1, MPI_INT, MPI_SUM, comm);
+      EXPECT_EQ(members, 1);
+      MPI_Comm_free(&comm);
+    }
+  }
+  MPI_Comm_free_keyval(&key);
+}
+
 TEST_F(DropInRequests, ABlockingCollectiveBesideAPendingOneMatchesNoWildcardReceive) {
   int got = -1;
   MPI_Request wildcard = MPI_REQUEST_NULL;
