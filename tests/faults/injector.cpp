@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <semaphore.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -12,7 +13,6 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdio>
-#include <future>
 #include <thread>
 #include <vector>
 
@@ -111,15 +111,23 @@ bool supervise_system_calls() {
   rules.push_back(BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_USER_NOTIF));
   const sock_fprog filter{static_cast<unsigned short>(rules.size()), rules.data()};
 
-  // The thread comes first, or it would be under the filter too.
-  static std::promise<int> promised;
+  // The thread comes first, or it would be under the filter too. Until it listens, this one can make no
+  // system call but those spared, not even a sanitizer's, and may hold a lock that a starting thread needs.
+  // The waits of C++ would not do, as they call sched_yield(), which here belongs to the fibers.
+  static sem_t started;
+  static sem_t filtered;
+  static int listener = -1;
+  for (sem_t* semaphore : {&started, &filtered}) sem_init(semaphore, 0, 0);
   std::thread{[] {
-    if (const int listener = promised.get_future().get(); listener >= 0) supervise(listener);
+    sem_post(&started);
+    sem_wait(&filtered);
+    if (listener >= 0) supervise(listener);
   }}.detach();
+  sem_wait(&started);
   prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  const auto listener = static_cast<int>(
+  listener = static_cast<int>(
       syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_NEW_LISTENER, &filter));
-  promised.set_value(listener);
+  sem_post(&filtered);
   return listener >= 0;
 }
 
