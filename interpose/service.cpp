@@ -72,6 +72,7 @@ Service::Service()
   }
   if (!gpu_memory && !settings.disabled.all()) {
     core = engine_.emplace(MPI_COMM_WORLD, EngineOptions{.agreed = &settings}).core();
+    core->communicators.see_every_free();
     core->stay_attentive();
     if (!library_polls) world = detail::OwnedComm::all_of(MPI_COMM_WORLD);
   }

@@ -81,6 +81,10 @@ class Communicator final : public CommunicatorState, public QueueHook {
 
   Communicators& owner_;
   std::atomic<MPI_Comm> handle_;  ///< null once the user has freed it
+  /// Otherwise its attribute may have been set from the delete callback of another one. MPI never deletes
+  /// such an attribute, so only its absence shows that the handle has gone to a new communicator.
+  bool free_is_seen_ = false;
+  MPI_Fint number_;  ///< the handle in Fortran, which Open MPI can look up even after it has been freed
   Communicator* next_freed_ = nullptr;
   std::vector<PeerId> processes_;
   RankRange members_;

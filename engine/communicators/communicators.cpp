@@ -47,6 +47,7 @@ Communicator::Communicator(Communicators& owner, MPI_Comm handle, ContextId id, 
     : CommunicatorState{id, membership.self, membership.first_group},
       owner_{owner},
       handle_{handle},
+      number_{PMPI_Comm_c2f(handle)},
       processes_{std::move(membership.processes)},
       members_{first_group, size() - first_group},
       peers_{0, is_inter() ? first_group : size()},
@@ -100,7 +101,11 @@ Communicator* Communicators::find(ContextId context) const {
   if (communicator == nullptr) {
     int found = 0;
     check_mpi(PMPI_Comm_get_attr(comm, key_, &communicator, &found), "MPI_Comm_get_attr");
-    if (found == 0) communicator = add(comm);
+    if (found == 0) {
+      // MPI has freed it without deleting its attribute.
+      if (latest_ != nullptr && latest_->handle_.load(std::memory_order_relaxed) == comm) let_go(*latest_);
+      communicator = add(comm);
+    }
   }
   if (communicator->size() == 0) return nullptr;
   if (freeing == nullptr) return latest_ = communicator;
@@ -120,6 +125,7 @@ Communicator* Communicators::add(MPI_Comm comm) {
   boost::intrusive_ptr<Communicator> communicator{
       new Communicator{*this, comm, static_cast<ContextId>(next_context_++), std::move(membership)}};
   communicator->read_name();
+  communicator->free_is_seen_ = sees_every_free_ || comm == MPI_COMM_WORLD || comm == MPI_COMM_SELF;
   if (communicator->size() == 1) communicator->stage_ = Communicator::Stage::ready;
   if (Freeing* freeing = Freeing::of(comm)) return freeing->kept = communicator.detach();
   check_mpi(PMPI_Comm_set_attr(comm, key_, communicator.get()), "MPI_Comm_set_attr");
@@ -133,7 +139,11 @@ HierarchyPtr Communicators::hierarchy_of(const std::vector<PeerId>& processes) {
   return whole_hierarchy_;
 }
 
-void Communicators::add_founding(MPI_Comm comm) { add(comm)->stage_ = Communicator::Stage::ready; }
+void Communicators::add_founding(MPI_Comm comm) {
+  Communicator& founding = *add(comm);
+  founding.stage_ = Communicator::Stage::ready;
+  founding.free_is_seen_ = true;
+}
 
 [[gnu::noinline]] void Communicators::start_handshake(Communicator& communicator, Pool& pool,
                                                       Network& network) {
@@ -224,12 +234,24 @@ void Communicators::abandon_handshake(Communicator& communicator) noexcept {
   intrusive_ptr_release(&communicator);
 }
 
+void Communicators::take_attribute_back(Communicator& communicator) const noexcept {
+  MPI_Comm handle = communicator.handle_.load(std::memory_order_relaxed);
+  if (handle == MPI_COMM_NULL) return;
+  if (!communicator.free_is_seen_) {
+    Communicator* attribute = nullptr;
+    int found = 0;
+    if (PMPI_Comm_f2c(communicator.number_) != handle ||
+        (PMPI_Comm_get_attr(handle, key_, &attribute, &found) == MPI_SUCCESS && attribute != &communicator))
+      return let_go(communicator);
+  }
+  PMPI_Comm_delete_attr(handle, key_);
+}
+
 void Communicators::close() noexcept {
   while (shaking_hands()) abandon_handshake(shaking_hands_.front());
   for (const auto& [context, communicator] : by_context_) {
     drop_mail(*communicator);
-    MPI_Comm handle = communicator->handle_.load(std::memory_order_relaxed);
-    if (handle != MPI_COMM_NULL) PMPI_Comm_delete_attr(handle, key_);
+    take_attribute_back(*communicator);
   }
   drop_freed();
   PMPI_Comm_free_keyval(&key_);

@@ -29,13 +29,18 @@ class Communicators {
   /// Null if some process of `comm` is not the engine's. It waits for no other rank.
   [[nodiscard]] Communicator* find(MPI_Comm comm) {
     // Freeing a communicator clears its handle_ before MPI can reuse the value.
-    if (latest_ != nullptr && latest_->handle_.load(std::memory_order_relaxed) == comm) return latest_;
+    if (latest_ != nullptr && latest_->handle_.load(std::memory_order_relaxed) == comm &&
+        latest_->free_is_seen_)
+      return latest_;
     return look_up(comm);
   }
   [[nodiscard]] Communicator* find(ContextId context) const;
 
   /// Adds the communicator that the engine was made on, whose context all ranks know without a handshake.
   void add_founding(MPI_Comm comm);
+
+  /// For an engine whose owner has a Freeing around each call that frees a communicator.
+  void see_every_free() { sees_every_free_ = true; }
 
   /// Issues the handshake, inside the first collective on a communicator so that it takes that one's place
   /// in MPI's order of collectives. If that has failed, it throws the error.
@@ -66,6 +71,7 @@ class Communicators {
 
   Communicator* look_up(MPI_Comm comm);
   Communicator* add(MPI_Comm comm);
+  void take_attribute_back(Communicator& communicator) const noexcept;
   HierarchyPtr hierarchy_of(const std::vector<PeerId>& processes);
   void start_handshake(Communicator& communicator, Pool& pool, Network& network);
   static bool allgather_has_ended(Communicator& communicator);
@@ -81,6 +87,7 @@ class Communicators {
   std::unordered_map<ContextId, Communicator*> by_context_;
   std::uint32_t next_context_ = -10U;  // wraps early, so that tests cross it
   Communicator* latest_ = nullptr;
+  bool sees_every_free_ = false;
   Queue<Communicator> shaking_hands_;
   /// MPI calls on_free() from any thread, perhaps holding a lock of its own, so that only leaves them here.
   DropBox<Communicator, &Communicator::next_freed_> freed_;

@@ -6,6 +6,10 @@
 #include <optional>
 #include <thread>
 
+#if defined(__SANITIZE_ADDRESS__)
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #include "support/engine_fixture.hpp"
 
 namespace hnbc::test {
@@ -63,6 +67,40 @@ TEST_P(Lifetime, ACommunicatorMayBeFreedAndItsHandleReusedWhilePending) {
   }
   wait_all(requests);
   for (Sum& sum : sums) EXPECT_TRUE(sum.right(compose));
+}
+
+TEST_P(Lifetime, ADeleteCallbackMayUseItsCommunicatorAndTheNextOneWithThatHandleIsNew) {
+#if defined(__SANITIZE_ADDRESS__)
+  // Open MPI loses an attribute that is set in such a callback, and with it the engine's key.
+  const __lsan::ScopedDisabler excused;
+  engine = make_engine(GetParam());
+#endif
+  const auto sum_on_it = [](MPI_Comm comm, int /*key*/, void* calls, void* /*state*/) {
+    EXPECT_TRUE(Sum(3, 1, comm).run());
+    ++*static_cast<int*>(calls);
+    return int{MPI_SUCCESS};
+  };
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, sum_on_it, &key, nullptr);
+  // The order of the attributes decides whether the engine's is deleted first.
+  enum class Used : std::uint8_t { never, before_the_attribute, after_it };
+  for (const bool handle_is_reused : {true, false}) {
+    for (const Used used : {Used::never, Used::before_the_attribute, Used::after_it}) {
+      int calls = 0;
+      Comm comm = Comm::dup();
+      if (used == Used::before_the_attribute) ibarrier(comm).wait();
+      MPI_Comm_set_attr(comm, key, &calls);
+      if (used == Used::after_it) ibarrier(comm).wait();
+      comm.free();
+      EXPECT_EQ(calls, 1);
+      if (handle_is_reused) {
+        EXPECT_TRUE(Sum(3, 2, Comm::split(rank, 0)).run());
+      } else {
+        engine = make_engine(GetParam());
+      }
+    }
+  }
+  MPI_Comm_free_keyval(&key);
 }
 
 TEST_P(Lifetime, APersistentRequestOutlivesItsCommunicator) {

@@ -332,6 +332,11 @@ FAKE(Comm_set_attr, (MPI_Comm comm, int key, void* value)) {
 }
 FAKE(Comm_delete_attr, (MPI_Comm comm, int key)) { return delete_attribute(comm, key); }
 
+// NOLINTBEGIN: the linker's names, and casts of handles that are pointers or integers
+STAND_IN(MPI_Fint, PMPI_Comm_c2f, (MPI_Comm comm)) { return (MPI_Fint)(std::size_t)comm; }
+STAND_IN(MPI_Comm, PMPI_Comm_f2c, (MPI_Fint number)) { return (MPI_Comm)(std::size_t)number; }
+// NOLINTEND
+
 FAKE(Comm_get_attr, (MPI_Comm comm, int key, void* value, int* has)) {
   const auto& attributes = view_of(comm).attributes;
   const auto found = std::ranges::find(attributes, key, &std::pair<int, void*>::first);
