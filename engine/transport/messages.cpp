@@ -16,6 +16,8 @@ constexpr std::size_t transfers_per_poll = 16;
 constexpr std::uint8_t patience_for_more = 2;
 /// How many polls may hear nothing before the oldest listener is suspected of being stuck.
 constexpr std::uint32_t patience_for_oldest = 64;
+/// A receiver that polls takes word of a failure well within this, and then needs no more of its sender.
+constexpr std::chrono::seconds patience_for_notice{1};
 
 std::size_t longest_head(const MessageSizes& sizes) { return std::max(sizes.fragment, longest_notice); }
 
@@ -113,7 +115,8 @@ bool Messages::poll_transfers(Receiver& receiver) {
   for (std::size_t which = 0; which < count; ++which) {
     Transfer& transfer = *transfers[which];
     if (transfer.request == MPI_REQUEST_NULL) std::swap(transfer.request, transfer.next_request);
-    if (transfer.request == MPI_REQUEST_NULL) worked |= end(transfer, receiver);
+    worked |=
+        transfer.request == MPI_REQUEST_NULL ? end(transfer, receiver) : lose_patience(transfer, receiver);
   }
   return worked;
 }
@@ -130,6 +133,19 @@ bool Messages::end(Transfer& transfer, Receiver& receiver) noexcept {
     free(transfer);
   }
   if (owner != nullptr) go_on_ = receiver.let_go(*owner);
+  return true;
+}
+
+/// Word of a failure may go to a rank that has finished. If MPI's queue to that rank is full, even so short a
+/// send ends only in its next call. So the request ends without it, and MPI sends it when it can. The answer
+/// is whether that has happened now.
+bool Messages::lose_patience(Transfer& transfer, Receiver& receiver) noexcept {
+  const Kind kind = transfer.envelope.label.kind;
+  if ((kind != Kind::failure && kind != Kind::cut) || transfer.owner == nullptr) return false;
+  const auto now = std::chrono::steady_clock::now();
+  if (!transfer.awaited_since) transfer.awaited_since = now;
+  if (now - *transfer.awaited_since < patience_for_notice) return false;
+  go_on_ = receiver.let_go(*std::exchange(transfer.owner, nullptr));
   return true;
 }
 

@@ -65,6 +65,7 @@ class Messages {
 
   bool dispatch_idle_bodies();
   bool end(Transfer& transfer, Receiver& receiver) noexcept;
+  bool lose_patience(Transfer& transfer, Receiver& receiver) noexcept;
   bool catch_up(Receiver& receiver);
   void listen();
   bool hear(Transfer& listener, Receiver& receiver);

@@ -3,8 +3,10 @@
 #include <mpi.h>
 
 #include <boost/intrusive/list.hpp>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 
 #include "engine/transport/link.hpp"
 
@@ -60,7 +62,9 @@ struct Transfer : QueueHook {
   std::size_t staged = 0;  ///< the size of the body's pool block; 0 if it lies in a request's buffer
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Request next_request = MPI_REQUEST_NULL;  ///< the body's, until the head has been sent
-  Envelope envelope{};                          ///< the stamp counts a link's data
+  /// Since when it has kept a request that has failed from ending.
+  std::optional<std::chrono::steady_clock::time_point> awaited_since;
+  Envelope envelope{};  ///< the stamp counts a link's data
 };
 
 }  // namespace hnbc::detail

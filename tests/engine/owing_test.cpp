@@ -56,6 +56,40 @@ TEST_F(Owing, ASenderEndsThoughItsLinkToAReceiverThatHasAllIsFull) {
   }
 }
 
+// Rank 0 owes rank 1 a notice of one failure, and word that the long message of the other is cut short.
+TEST_F(Owing, AFailureIsReportedThoughMpisQueueToAFinishedRankIsFull) {
+  const Engine engine = make_engine({mpi_messages});
+  ibarrier(MPI_COMM_WORLD).wait();
+  std::vector<int> sent(rank == 0 ? 1'000'000 : 1);
+  std::vector<int> received(rank == 0 ? 2 : 1);
+  std::vector<int> flood(3000);
+  std::vector<MPI_Request> messages;
+  const auto start_flood = [&] {
+    for (int& value : flood) {
+      rank == 0 ? MPI_Isend(&value, 1, MPI_INT, 1, 0, MPI_COMM_WORLD, &messages.emplace_back())
+                : MPI_Irecv(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &messages.emplace_back());
+    }
+  };
+
+  Request to_rank_1 = ibcast(sent, 0, MPI_COMM_WORLD);
+  meet();
+  if (rank == 1) {
+    EXPECT_TRUE(fails(Fault::mismatch, "disagree on the size", [&] { to_rank_1.wait(); }));
+    ibcast(received, 1, MPI_COMM_WORLD).wait();
+  }
+  meet();
+  if (rank == 0) {
+    start_flood();
+    Request from_rank_1 = ibcast(received, 1, MPI_COMM_WORLD);
+    EXPECT_TRUE(fails(Fault::mismatch, "disagree on the size", [&] { to_rank_1.wait(); }));
+    EXPECT_TRUE(fails(Fault::mismatch, "disagree on the size", [&] { from_rank_1.wait(); }));
+  }
+  meet();
+  if (rank == 1) start_flood();
+  MPI_Waitall(static_cast<int>(messages.size()), messages.data(), MPI_STATUSES_IGNORE);
+  EXPECT_TRUE(Sum{100}.run());
+}
+
 TEST_F(Owing, AFailureIsReportedThoughTheRingToAFinishedRankIsFull) {
   const Engine engine = make_engine();
   const Comm other = Comm::dup();
