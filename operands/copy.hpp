@@ -5,12 +5,14 @@
 
 namespace hnbc::detail {
 
-/// From here on glibc's memcpy uses `rep movsb`. On AMD Zen that is several times slower when the two
-/// addresses are a few bytes apart within their pages, as a chunk and a large malloc block always are.
+/// From here on glibc's memcpy may use `rep movsb`, or may not, by its version. On AMD's Zen 3 that is
+/// several times slower when the two addresses are a few bytes apart within their pages, as a chunk and a
+/// large malloc block always are. On Zen 5 it is the fastest way.
 inline constexpr std::size_t long_copy_bytes = 2048;
 
-/// A copy by vector loads and stores, of at least long_copy_bytes.
+/// Both take at least long_copy_bytes. The first is the second unless the processor has a faster way.
 void long_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept;
+void vector_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept;
 
 /// Copies between ranges that are apart. With no bytes, the pointers may be null.
 [[gnu::always_inline]] inline void copy_bytes(std::byte* to, const std::byte* from,

@@ -13,7 +13,7 @@ namespace hnbc::detail {
 
 /// Fills the chunks for one reader, with ordinary stores or with streaming ones that bypass the caches.
 ///
-/// Streaming is twice as fast where the reader's cache is far away, and half as fast where it is near.
+/// Streaming is up to twice as fast where the reader's cache is far, and half as fast where it is near.
 /// hwloc's answer is only the first guess, because a virtual machine's cores move. So now and then one
 /// write of each kind is timed. The choice never changes a byte of the data.
 class ChunkWriter {

@@ -344,9 +344,11 @@ void expect_to_move_exactly_its_bytes(decltype(&long_copy) copy, std::size_t sho
 
 TEST_P(OnEveryTarget, StreamCopyMovesExactlyItsBytes) { expect_to_move_exactly_its_bytes(stream_copy, 0); }
 
-TEST_P(OnEveryTarget, LongCopyMovesExactlyItsBytes) {
-  expect_to_move_exactly_its_bytes(long_copy, long_copy_bytes);
+TEST_P(OnEveryTarget, VectorCopyMovesExactlyItsBytes) {
+  expect_to_move_exactly_its_bytes(vector_copy, long_copy_bytes);
 }
+
+TEST(LongCopy, MovesExactlyItsBytes) { expect_to_move_exactly_its_bytes(long_copy, long_copy_bytes); }
 
 INSTANTIATE_TEST_SUITE_P(Kernels, OnEveryTarget, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
                          [](const auto& target) { return hwy::TargetName(target.param); });
