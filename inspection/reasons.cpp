@@ -1,6 +1,7 @@
 #include "inspection/reasons.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <set>
 
@@ -22,7 +23,7 @@ void add_bounds(Words& words, std::size_t least, std::size_t most, Show show, co
 Words conditions_of(const Conditions& when, const Algorithm& algorithm) {
   const auto number = [](std::size_t count) { return std::to_string(count); };
   // The binding stops compiling when Conditions gains a member, which then needs its words here.
-  const auto& [one_node, crowded, long_elements, costly_op, min_bytes, max_ranks, max_bytes, max_share,
+  const auto& [one_node, crowded, long_elements, op_cost, min_bytes, max_ranks, max_bytes, max_share,
                max_total, min_nodes, max_nodes, min_node_ranks, max_node_ranks, max_node_total] = when;
   Words words;
   // A hierarchical algorithm is for several nodes unless its rule says otherwise.
@@ -31,7 +32,8 @@ Words conditions_of(const Conditions& when, const Algorithm& algorithm) {
     words.emplace_back(one_node == true ? "one node" : "several nodes");
   if (crowded) words.emplace_back(*crowded ? "more ranks than cores" : "a core for each rank");
   if (long_elements) words.emplace_back(*long_elements ? "long elements" : "short elements");
-  if (costly_op) words.emplace_back(*costly_op ? "arithmetic on 16-bit floats" : "a cheap op");
+  constexpr std::array costs{"a cheap op", "arithmetic on 16-bit floats", "floats of over 64 bits"};
+  if (op_cost) words.emplace_back(costs[index(*op_cost)]);
   add_bounds(words, 0, max_ranks, number, " ranks");
   add_bounds(words, needs_nodes && !one_node && max_nodes != unlimited ? 2 : min_nodes, max_nodes, number,
              " nodes");

@@ -123,7 +123,7 @@ Situation Scenario::situation_at(std::size_t bytes) const {
           .long_elements = unit > question.preferences.longest_fused_element,
           .hierarchy = call.hierarchy,
           .association = bytes != 0 ? question.op_traits.association : Association::any,
-          .costly_op = question.op_traits.costly};
+          .op_cost = question.op_traits.cost};
 }
 
 Choice Scenario::choice_at(std::size_t bytes) const {

@@ -38,10 +38,17 @@ enum class Domains : std::uint8_t {
 /// number of ranks alone.
 enum class Association : bool { any, fixed };
 
+/// What folding a vector takes, beside reading it from another core.
+enum class OpCost : std::uint8_t {
+  slight,
+  converting,  ///< somewhat longer: 16-bit floats become floats and back
+  scalar,      ///< many times as long: no vector instruction takes floats of over 64 bits
+};
+
 /// What a reduction's op and type mean for the choice of its algorithm.
 struct OpTraits {
   Association association = Association::any;  ///< the one that it needs
-  bool costly = false;  ///< it takes longer to fold a vector than to read it from another core
+  OpCost cost = OpCost::slight;
 };
 
 /// A row of the table of algorithms.

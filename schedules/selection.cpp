@@ -48,8 +48,13 @@ struct Rule {
 };
 
 /// Two ranks gain more by folding half of the vector each than a second hop costs them.
-constexpr Conditions halving_pays{
-    .one_node = true, .crowded = false, .costly_op = true, .min_bytes = 60 * kib, .max_ranks = 2};
+constexpr Conditions halving_pays(OpCost cost) {
+  return {.one_node = true,
+          .crowded = false,
+          .op_cost = cost,
+          .min_bytes = (cost == OpCost::scalar ? 4 : 60) * kib,
+          .max_ranks = 2};
+}
 
 /// The first rule wins whose conditions hold and whose algorithm applies to the op and the communicator.
 ///
@@ -175,7 +180,8 @@ constexpr Rule rules[] = {
     {reduce, "chain"},
     {reduce, "binary"},
 
-    {allreduce, "direct_shares", halving_pays},
+    {allreduce, "direct_shares", halving_pays(OpCost::converting)},
+    {allreduce, "direct_shares", halving_pays(OpCost::scalar)},
     {allreduce, "recursive_doubling", {.max_ranks = 2}},
     {allreduce, "direct", {.max_ranks = 2}},
     {allreduce, "direct", {.one_node = true, .max_ranks = 16, .max_total = 32 * kib}},
@@ -230,7 +236,8 @@ constexpr Rule rules[] = {
     {neighbors, "direct"},
 
     // Only a call that needs the fixed association gets this far.
-    {allreduce, "fixed_shares", halving_pays},
+    {allreduce, "fixed_shares", halving_pays(OpCost::converting)},
+    {allreduce, "fixed_shares", halving_pays(OpCost::scalar)},
     {{reduce, allreduce}, "fixed_tree", {.long_elements = false, .max_ranks = 2}},
     {{reduce, allreduce}, "fixed_tree", {.max_bytes = 8 * kib}},
     {{reduce, allreduce, reduce_scatter, reduce_scatter_block}, "fixed_shares"},
@@ -256,7 +263,7 @@ bool holds(const Conditions& when, const Situation& s) {
   return when.long_elements.value_or(s.long_elements) == s.long_elements && s.bytes >= when.min_bytes &&
          s.ranks <= when.max_ranks && s.bytes <= when.max_bytes && s.bytes / s.ranks <= when.max_share &&
          total_fits && when.one_node.value_or(s.one_node) == s.one_node &&
-         when.crowded.value_or(s.crowded) == s.crowded && when.costly_op.value_or(s.costly_op) == s.costly_op;
+         when.crowded.value_or(s.crowded) == s.crowded && when.op_cost.value_or(s.op_cost) == s.op_cost;
 }
 
 bool holds_on(const Hierarchy* hierarchy, const Conditions& when, std::size_t bytes) {

@@ -26,7 +26,7 @@ struct Situation {
   bool long_elements = false;  ///< too long to be folded as they arrive, so that every operand takes scratch
   HierarchyPtr hierarchy{};    ///< of the communicator; without it, only flat algorithms apply
   Association association = Association::any;
-  bool costly_op = false;  ///< it takes longer to fold a vector than to read it from another core
+  OpCost op_cost = OpCost::slight;
 };
 
 /// Whether `algorithm` gives the right result in `situation`, however slowly.
@@ -45,7 +45,7 @@ struct Conditions {
   std::optional<bool> one_node{};
   std::optional<bool> crowded{};
   std::optional<bool> long_elements{};
-  std::optional<bool> costly_op{};
+  std::optional<OpCost> op_cost{};
   std::size_t min_bytes = 0;
   std::size_t max_ranks = unlimited;
   std::size_t max_bytes = unlimited;

@@ -31,7 +31,7 @@ class Compiler {
             .long_elements = fusion() == Fusion::off,
             .hierarchy = communicator_.hierarchy(),
             .association = op.association,
-            .costly_op = op.costly};
+            .op_cost = op.cost};
   }
 
   /// By the engine's settings and the built-in rules.

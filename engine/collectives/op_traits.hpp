@@ -33,12 +33,25 @@ struct Arithmetic {
          find_kernel(Predefined::average, arithmetic.element) != nullptr;
 }
 
+[[nodiscard]] inline OpCost cost_of(const Arithmetic& arithmetic) {
+  if (!arithmetic.op) return OpCost::slight;
+  switch (arithmetic.element) {
+    case Element::long_double:
+    case Element::complex_long_double:
+    case Element::long_double_int:
+    case Element::float128:
+    case Element::complex_float128:
+      return OpCost::scalar;
+    default:
+      // A fold that does not divide has stages only to convert each element to float and back.
+      return find_stages(*arithmetic.op, arithmetic.element) ? OpCost::converting : OpCost::slight;
+  }
+}
+
 [[nodiscard]] inline OpTraits traits_of(const Arithmetic& arithmetic) {
   const bool is_fixed =
       averages_by_level(arithmetic) || (arithmetic.reproducible && association_shows(arithmetic));
-  // A fold that does not divide has stages only to convert each element to float and back.
-  return {.association = is_fixed ? Association::fixed : Association::any,
-          .costly = arithmetic.op && find_stages(*arithmetic.op, arithmetic.element)};
+  return {.association = is_fixed ? Association::fixed : Association::any, .cost = cost_of(arithmetic)};
 }
 
 }  // namespace hnbc::detail

@@ -37,7 +37,7 @@ Situation situation_of(const BuiltInCall& call, const Premises& premises) {
     situation.commutative = true;
     situation.long_elements = false;
     situation.association = Association::any;
-    situation.costly_op = false;
+    situation.op_cost = OpCost::slight;
   }
   if (call.via.group) situation.hierarchy = hierarchy_among(*situation.hierarchy, call.members);
   situation.one_node = situation.hierarchy->nodes() == 1;

@@ -73,12 +73,18 @@ TEST(Selection, ShortVectorsTakeFewMessages) {
 
 TEST(Selection, TwoRanksShareACostlyFoldOfALongVector) {
   Situation situation{Collective::allreduce, 2, 1 << 20, true, true, false};
-  situation.costly_op = true;
+  situation.op_cost = OpCost::converting;
   EXPECT_EQ(select(situation, "").name, "direct_shares");
   situation.association = Association::fixed;
   EXPECT_EQ(select(situation, "").name, "fixed_shares");
   situation.bytes = 8 << 10;
   EXPECT_EQ(select(situation, "").name, "fixed_tree");
+  situation.op_cost = OpCost::scalar;
+  EXPECT_EQ(select(situation, "").name, "fixed_shares");
+  situation.association = Association::any;
+  EXPECT_EQ(select(situation, "").name, "direct_shares");
+  situation.bytes = 1 << 10;
+  EXPECT_EQ(select(situation, "").name, "recursive_doubling");
 }
 
 TEST(Selection, IsFlatWhereTheHierarchyGroupsNothing) {
