@@ -21,7 +21,7 @@ function(hnbc_lint_together target)
 endfunction()
 
 function(hnbc_lint_batches)
-  hnbc_lint_together(engine_test custom_test engine_finalize_test engine_memory_test engine_ring_test engine_threads_test)
+  hnbc_lint_together(engine_test custom_test engine_finalize_test engine_memory_test engine_threads_test engine_transport_test)
   hnbc_lint_together(collectives_test collectives_arithmetic_test collectives_jobs_test collectives_large_test
     collectives_memory_test collectives_sandbox_test engine_killed_rank machine_test surroundings_test)
   hnbc_lint_together(hnbc_engine_fixture hnbc_collectives_fixture hnbc_test_support)

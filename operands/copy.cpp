@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "operands/string_copy.hpp"
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "operands/copy.cpp"
 #include <hwy/cache_control.h>
@@ -72,48 +74,24 @@ void stream_bytes(std::uint8_t* to, const std::uint8_t* from, std::size_t bytes)
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-// A sanitizer does not see what assembly reads and writes.
-#define HNBC_HAS_STRING_COPY (HWY_ARCH_X86_64 && !HWY_IS_ASAN && !HWY_IS_TSAN)
-#if HNBC_HAS_STRING_COPY
-#include <cpuid.h>
-#endif
-
 namespace hnbc::detail {
-
-#if HNBC_HAS_STRING_COPY
-namespace {
-
-bool is_zen5_or_later() noexcept {
-  constexpr unsigned family_of_zen5 = 0x1a;
-  unsigned version = 0;
-  unsigned unused = 0;
-  __cpuid(1, version, unused, unused, unused);
-  __builtin_cpu_init();
-  return __builtin_cpu_is("amd") != 0 && (version >> 8 & 0xf) + (version >> 20 & 0xff) >= family_of_zen5;
-}
-
-/// There `rep movsb` fills lines that another core has read in half to a third of a vector loop's time.
-const bool copies_by_string = is_zen5_or_later();
-
-}  // namespace
-#endif
 
 HWY_EXPORT(copy_vectors);
 HWY_EXPORT(stream_bytes);
 
-void long_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
-#if HNBC_HAS_STRING_COPY
-  if (copies_by_string) {
-    asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
-    return;
-  }
-#endif
-  vector_copy(to, from, bytes);
-}
-
 void vector_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
   const auto copy = HWY_DYNAMIC_DISPATCH(copy_vectors);
   copy(reinterpret_cast<std::uint8_t*>(to), reinterpret_cast<const std::uint8_t*>(from), bytes);
+}
+
+void long_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
+  // A longer string copy into a buffer that is not in the cache takes up to twice the loop's time.
+  constexpr std::size_t longest_string = 32 << 10;
+  if (bytes > longest_string || !copy_by_string(to, from, bytes)) vector_copy(to, from, bytes);
+}
+
+void copy_to_share(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
+  if (!copy_by_string(to, from, bytes)) copy_bytes(to, from, bytes);
 }
 
 void fence_streams() noexcept { hwy::FlushStream(); }

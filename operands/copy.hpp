@@ -7,7 +7,7 @@ namespace hnbc::detail {
 
 /// From here on glibc's memcpy may use `rep movsb`, or may not, by its version. On AMD's Zen 3 that is
 /// several times slower when the two addresses are a few bytes apart within their pages, as a chunk and a
-/// large malloc block always are. On Zen 5 it is the fastest way.
+/// large malloc block always are.
 inline constexpr std::size_t long_copy_bytes = 2048;
 
 /// Both take at least long_copy_bytes. The first is the second unless the processor has a faster way.
@@ -26,6 +26,10 @@ void vector_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexce
     std::memcpy(to, from, bytes);
   }
 }
+
+/// The same into memory that another core has read, and will read again. On Zen 5 that takes half to a third
+/// of the time of copy_bytes().
+void copy_to_share(std::byte* to, const std::byte* from, std::size_t bytes) noexcept;
 
 /// Ordinary stores go through the cache. Streaming ones go round it, and need not read what they overwrite.
 enum class Stores : bool { ordinary, streaming };

@@ -41,7 +41,7 @@ class Compiler {
 
   /// Results go round the cache if the call's buffers, of `bytes` in all, cannot stay in it anyway.
   [[nodiscard]] Stores stores_for(std::size_t bytes) const {
-    return bytes > core_.cache_share ? Stores::streaming : Stores::ordinary;
+    return bytes >= core_.cache_share ? Stores::streaming : Stores::ordinary;
   }
 
   Core& core_;

@@ -46,7 +46,7 @@ SharedMemoryLink::SharedMemoryLink(SharedMemory& transport, Neighbour neighbour)
       notice_reserve_{transport.map_.ring_cells() * cache_line / 8},
       out_{transport.arena_.data() + transport.map_.ring(neighbour_.slot), transport.map_.ring_cells()},
       their_receipts_{pair_state(transport.arena_, neighbour_.slot).receipts},
-      writer_{neighbour_.distance},
+      writer_{neighbour_.distance, transport.tile_},
       lender_{pair_state(transport.arena_, neighbour_.slot).loans, their_receipts_},
       in_{neighbour_.arena.data() + transport.map_.ring(transport.self_), transport.map_.ring_cells()},
       my_receipts_{pair_state(neighbour_.arena, transport.self_).receipts},

@@ -108,6 +108,7 @@ class SharedMemory {
   std::size_t next_to_poll_ = 0;
   std::uint64_t free_chunks_ = (std::uint64_t{1} << ArenaMap::chunk_count) - 1;
   std::array<std::uint32_t, ArenaMap::chunk_count> readers_{};
+  alignas(cache_line) ChunkWriter::Tile tile_{};
 };
 
 }  // namespace hnbc::detail

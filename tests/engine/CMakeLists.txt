@@ -61,11 +61,11 @@ add_test(NAME engine_symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY
   -P ${CMAKE_CURRENT_SOURCE_DIR}/symbols.cmake)
 
 # The ring is all in its header, and needs no engine around it.
-add_executable(engine_ring_test ring_test.cpp)
-hnbc_configure(engine_ring_test)
-target_include_directories(engine_ring_test PRIVATE $<TARGET_PROPERTY:hnbc_engine,INTERFACE_INCLUDE_DIRECTORIES>)
-target_link_libraries(engine_ring_test PRIVATE hnbc_requests hnbc_operands GTest::gtest_main)
-add_test(NAME engine_ring COMMAND engine_ring_test)
-set_tests_properties(engine_ring PROPERTIES TIMEOUT 60)
+add_executable(engine_transport_test chunk_writer_test.cpp ring_test.cpp)
+hnbc_configure(engine_transport_test)
+target_include_directories(engine_transport_test PRIVATE $<TARGET_PROPERTY:hnbc_engine,INTERFACE_INCLUDE_DIRECTORIES>)
+target_link_libraries(engine_transport_test PRIVATE hnbc_requests hnbc_operands GTest::gtest_main)
+add_test(NAME engine_transport COMMAND engine_transport_test)
+set_tests_properties(engine_transport PROPERTIES TIMEOUT 60)
 
 add_subdirectory(custom)

@@ -350,6 +350,8 @@ TEST_P(OnEveryTarget, VectorCopyMovesExactlyItsBytes) {
 
 TEST(LongCopy, MovesExactlyItsBytes) { expect_to_move_exactly_its_bytes(long_copy, long_copy_bytes); }
 
+TEST(CopyToShare, MovesExactlyItsBytes) { expect_to_move_exactly_its_bytes(copy_to_share, 0); }
+
 INSTANTIATE_TEST_SUITE_P(Kernels, OnEveryTarget, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
                          [](const auto& target) { return hwy::TargetName(target.param); });
 

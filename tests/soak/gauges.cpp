@@ -48,7 +48,7 @@ void Crossings::look_at(const Engine& engine) {
     for (const auto& link : core.network.shared_memory_->links()) {
       note(*this, Counter::ring_stamp, has_wrapped(detail::RingEnd::stamp_for(link->in_.position())));
       note(*this, Counter::ring_cell, link->in_.position() > link->in_.mask_);
-      note(*this, Counter::chunk_writes, has_wrapped(link->writer_.writes_));
+      note(*this, Counter::chunk_writes, has_wrapped(link->writer_.of_runs_.writes));
     }
   }
   if (core.network.messages_) {
