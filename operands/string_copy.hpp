@@ -6,8 +6,9 @@
 
 #include <cstddef>
 
-// A sanitizer does not see what assembly reads and writes.
-#if HWY_ARCH_X86_64 && !HWY_IS_ASAN && !HWY_IS_TSAN
+// A sanitizer does not see what assembly reads and writes. Highway notices only Clang's.
+#if HWY_ARCH_X86_64 && !HWY_IS_ASAN && !HWY_IS_TSAN && !defined(__SANITIZE_ADDRESS__) && \
+    !defined(__SANITIZE_THREAD__)
 #include <cpuid.h>
 
 namespace hnbc::detail {
