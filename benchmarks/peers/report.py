@@ -105,8 +105,9 @@ def write(results: Results, directory: Path):
                   "The best non-blocking / the best blocking call of any peer:\n", sizes_table(headline)]
     if ratios(wide):
         (directory / "wide.svg").write_text(plots.wide(wide))
+        behind = sum(ratio < BEHIND for ratio in ratios(wide))
         parts += ["## The wide race\n", "![Each cell's ratio to the best non-blocking peer](wide.svg)\n",
-                  families_table(wide), "### The 30 worst cells\n", ranking(wide, 30)]
+                  families_table(wide), "### The cells that are over 10% behind\n", ranking(wide, behind)]
     if failures := failures_table(results.cells):
         parts += ["## Failures\n", failures]
     (directory / "README.md").write_text("\n".join(parts))
