@@ -24,6 +24,10 @@ def table(heads: list[str], rows) -> str:
     return "".join(f"| {' | '.join(map(str, row))} |\n" for row in [heads, ["---"] * len(heads), *rows])
 
 
+def behind(cells: Cells) -> Cells:
+    return {name: cell for name, cell in cells.items() if (best := best_peer(cell)) and best.ratio < BEHIND}
+
+
 def means_table(cells: Cells) -> str:
     def row(name, library):
         nonblocking = ratios(cells, False, library)
@@ -51,7 +55,7 @@ def families_table(cells: Cells) -> str:
     for family, its_cells in by_family(cells).items():
         best = ratios(its_cells)
         rows.append([family, len(its_cells), figure(mean(best)), figure(min(best, default=0)),
-                     sum(ratio < BEHIND for ratio in best), figure(mean(ratios(its_cells, library="openmpi4")))])
+                     len(behind(its_cells)), figure(mean(ratios(its_cells, library="openmpi4")))])
     return table(["family", "cells", "mean against the best", "least", "over 10% behind", "mean against Open MPI 4"],
                  rows)
 
@@ -105,9 +109,8 @@ def write(results: Results, directory: Path):
                   "The best non-blocking / the best blocking call of any peer:\n", sizes_table(headline)]
     if ratios(wide):
         (directory / "wide.svg").write_text(plots.wide(wide))
-        behind = sum(ratio < BEHIND for ratio in ratios(wide))
         parts += ["## The wide race\n", "![Each cell's ratio to the best non-blocking peer](wide.svg)\n",
-                  families_table(wide), "### The cells that are over 10% behind\n", ranking(wide, behind)]
+                  families_table(wide), "### The cells that are over 10% behind\n", ranking(behind(wide))]
     if failures := failures_table(results.cells):
         parts += ["## Failures\n", failures]
     (directory / "README.md").write_text("\n".join(parts))
