@@ -85,7 +85,7 @@ void vector_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexce
 }
 
 void long_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexcept {
-  // A longer string copy into a buffer that is not in the cache takes up to twice the loop's time.
+  // A longer string copy into a buffer that is not in the cache takes up to 2.5 times the loop's time.
   constexpr std::size_t longest_string = 32 << 10;
   if (bytes > longest_string || !copy_by_string(to, from, bytes)) vector_copy(to, from, bytes);
 }

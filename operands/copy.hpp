@@ -28,7 +28,7 @@ void vector_copy(std::byte* to, const std::byte* from, std::size_t bytes) noexce
 }
 
 /// The same into memory that another core has read, and will read again. On Zen 5 that takes half to a third
-/// of the time of copy_bytes().
+/// of the time of vector_copy().
 void copy_to_share(std::byte* to, const std::byte* from, std::size_t bytes) noexcept;
 
 /// Ordinary stores go through the cache. Streaming ones go round it, and need not read what they overwrite.

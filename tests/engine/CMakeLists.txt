@@ -60,7 +60,7 @@ set_tests_properties(engine_killed_rank PROPERTIES TIMEOUT 120 PROCESSORS 2 ENVI
 add_test(NAME engine_symbols COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} -DLIBRARY=$<TARGET_FILE:hnbc>
   -P ${CMAKE_CURRENT_SOURCE_DIR}/symbols.cmake)
 
-# The ring is all in its header, and needs no engine around it.
+# The ring and the chunk writer are all in their headers, and need no engine around them.
 add_executable(engine_transport_test chunk_writer_test.cpp ring_test.cpp)
 hnbc_configure(engine_transport_test)
 target_include_directories(engine_transport_test PRIVATE $<TARGET_PROPERTY:hnbc_engine,INTERFACE_INCLUDE_DIRECTORIES>)
